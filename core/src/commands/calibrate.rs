@@ -1,0 +1,3 @@
+//! The `calibrate` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `cases` commands.
+
+super::commands! {}

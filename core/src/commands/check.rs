@@ -1,0 +1,3 @@
+//! The `check` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `clarify` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `compare` commands.
+
+super::commands! {}

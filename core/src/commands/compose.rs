@@ -1,0 +1,3 @@
+//! The `compose` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `distill` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `endpoint` commands.
+
+super::commands! {}

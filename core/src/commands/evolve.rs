@@ -1,0 +1,3 @@
+//! The `evolve` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `learn` commands.
+
+super::commands! {}

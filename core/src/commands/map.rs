@@ -1,0 +1,3 @@
+//! The `map` commands.
+
+super::commands! {}

@@ -1,0 +1,3 @@
+//! The `proposal` commands.
+
+super::commands! {}
