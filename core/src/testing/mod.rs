@@ -1,8 +1,11 @@
 //! A scripted outside for tests.
 
+mod files;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub use files::{Dying, input, inputs};
 pub use futures_executor::block_on;
 
 use crate::Result;
