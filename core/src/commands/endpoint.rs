@@ -53,14 +53,14 @@ pub const PRESETS: [Preset; 7] = [
 
 const TEST_TIMEOUT_SECONDS: f64 = 60.0;
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 pub struct EndpointRequest {
     pub model: ModelSettings,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct EndpointOutcome {
     /// The model version that answered.
