@@ -1,0 +1,21 @@
+import type { AnyCommand, Group } from "./command.ts";
+
+export const TOPICS = {
+  inspect: "Inspect, offline",
+  test: "Test with a model",
+  propose: "Propose a change",
+  decide: "Decide on proposals",
+  other: "Other",
+};
+
+interface Entry {
+  topic: keyof typeof TOPICS;
+  summary: string;
+  load(): Promise<AnyCommand | Group>;
+}
+
+/** A command's file is loaded only when it runs, which keeps start-up short. */
+// biome-ignore format: one line for each command
+export const registry: Record<string, Entry> = {
+  ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
+};

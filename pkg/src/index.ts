@@ -1,0 +1,2 @@
+// The public API. Each area keeps its functions in `api/`.
+export { LoadbearingError } from "./engine/error.ts";

@@ -1,0 +1,68 @@
+// Paths and subprocesses for the build scripts.
+import { spawnSync } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const dist = join(root, "pkg/dist");
+export const generated = join(root, "pkg/generated");
+export const cache = resolve(
+  process.env.LOADBEARING_CACHE ??
+    join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "loadbearing"),
+);
+export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+
+const windows = process.platform === "win32";
+
+export function say(message) {
+  console.error(`> ${message}`);
+}
+
+export function fail(message) {
+  console.error(`error: ${message}`);
+  process.exit(1);
+}
+
+/** The full path of a program on PATH. */
+export function which(name) {
+  const names = windows ? [`${name}.exe`, `${name}.cmd`] : [name];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.flatMap((folder) => names.map((file) => join(folder, file))).find(isProgram);
+}
+
+function isProgram(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function prependToPath(folder) {
+  process.env.PATH = `${folder}${delimiter}${process.env.PATH ?? ""}`;
+}
+
+function spawn(program, args, options) {
+  const shell = windows && (which(program)?.endsWith(".cmd") ?? false);
+  return spawnSync(program, args, { cwd: root, shell, ...options });
+}
+
+/** Whether the program succeeded. Its output goes to stderr, since `npm pack --json` owns stdout. */
+export function attempt(program, args, options = {}) {
+  return spawn(program, args, { stdio: ["inherit", 2, 2], ...options }).status === 0;
+}
+
+/** Ends this script if the program fails. */
+export function run(program, args, options) {
+  if (!attempt(program, args, options))
+    fail(`\`${[program, ...args].join(" ")}\` failed. See its output above.`);
+}
+
+/** The program's standard output, or undefined if it is missing or fails. */
+export function output(program, args, options = {}) {
+  const result = spawn(program, args, { encoding: "utf8", ...options });
+  return result.status === 0 ? result.stdout.trim() : undefined;
+}

@@ -1,0 +1,53 @@
+// Generates the TypeScript types of the command table from Rust.
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ensureRust } from "./setup.mjs";
+import { CORE_INPUTS, cached } from "./steps.mjs";
+import { fail, generated, output } from "./system.mjs";
+
+const CARGO_RUN = [
+  "run",
+  "--quiet",
+  "-p",
+  "loadbearing-core",
+  "--features",
+  "ts",
+  "--example",
+  "export_types",
+];
+
+function declarations(folder) {
+  const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const text = files.sort().map((name) => readFileSync(join(folder, name), "utf8"));
+  // Values cross as JSON, where a 64-bit integer is a plain number.
+  return text
+    .join("")
+    .replace(/^(import type|\/\/ This file was generated).*\n/gm, "")
+    .replace(/\bbigint\b/g, "number");
+}
+
+function commandTable(rows) {
+  const members = rows
+    .split("\n")
+    .filter(Boolean)
+    .map((row) => {
+      const [name, request, outcome] = row.split("\t");
+      return `  ${JSON.stringify(name)}: { request: ${request}; outcome: ${outcome} };\n`;
+    });
+  return `export interface Commands {\n${members.join("")}}\n`;
+}
+
+export async function generateTypes() {
+  const folder = await cached("types", [...CORE_INPUTS, "scripts/lib/types.mjs"], (folder) => {
+    ensureRust();
+    const parts = join(folder, "parts");
+    const rows =
+      output("cargo", [...CARGO_RUN, "--", parts], { stdio: ["ignore", "pipe", "inherit"] }) ??
+      fail("The types could not be generated. See the output above.");
+    const heading = "// Generated from the Rust types by `npm run types`.\n";
+    writeFileSync(join(folder, "types.ts"), `${heading}${declarations(parts)}\n${commandTable(rows)}`);
+    rmSync(parts, { recursive: true });
+  });
+  mkdirSync(generated, { recursive: true });
+  copyFileSync(join(folder, "types.ts"), join(generated, "types.ts"));
+}

@@ -1,0 +1,8 @@
+// `npm run types`: writes pkg/generated/types.ts, then checks the TypeScript against it.
+import { ensurePackages } from "./lib/setup.mjs";
+import { run } from "./lib/system.mjs";
+import { generateTypes } from "./lib/types.mjs";
+
+ensurePackages();
+await generateTypes();
+run("tsc", ["--project", "pkg"]);
