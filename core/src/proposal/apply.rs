@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lineage::{self, BlockMove};
 use super::plan::{self, Plan};
-use super::{Decisions, Proposal, ProposalEvidence, Selection, paths};
+use super::{Decisions, Proposal, ProposalEvidence, Selection, conditions, paths};
 use crate::document::{Document, sha256};
 use crate::host::Host;
 use crate::store::{self, Transaction};
@@ -98,6 +98,7 @@ pub fn apply(host: &Host, proposal: &Proposal, decisions: &Decisions, consent: C
 
     let read = |path: &str| current(host, proposal, path, consent);
     let files = plan::plan(&selection.items, &read)?;
+    conditions::check_invariants(host, proposal, &files)?;
     for condition in &proposal.conditions {
         condition.check(host, &files)?;
     }

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use yaml_rust2::YamlLoader;
 
 use super::plan::Plan;
+use super::{Proposal, ProposalEvidence};
 use crate::diff::excerpt;
 use crate::document::{Document, text, tokens_estimate};
 use crate::host::Host;
-use crate::{Error, Result};
+use crate::{Error, Result, config, corpus};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(rename = "ApplyCondition"))]
@@ -60,15 +61,50 @@ impl Condition {
                 );
                 Err(Error::refused("invariant-violated", message))
             }
-            Self::NeverRetire { target, text } if is_protective(text) => {
-                let message = format!(
-                    "{target} guards secrets or access, so it is never retired. Reject this proposal."
-                );
-                Err(Error::refused("never-retire", message))
-            }
-            Self::NeverRetire { .. } => Ok(()),
+            Self::NeverRetire { target, text } => check_retirable(host, target, text),
         }
     }
+}
+
+fn check_retirable(host: &Host, target: &str, text: &str) -> Result<()> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Evolve {
+        never_retire: Vec<String>,
+    }
+    let listed = config::section::<Evolve>(&*host.files, "evolve")?.never_retire;
+    let covers = |id: &String| id == target || target.split_once('#').is_some_and(|(file, _)| id == file);
+    let why = match () {
+        () if listed.iter().any(covers) => "is listed in evolve.never_retire",
+        () if is_protective(text) => "guards secrets or access",
+        () => return Ok(()),
+    };
+    Err(Error::refused(
+        "never-retire",
+        format!("{target} {why}, so it is never retired. Reject this proposal."),
+    ))
+}
+
+/// Text can become an invariant after a proposal was made, so the corpus is read as it is now.
+pub(super) fn check_invariants(host: &Host, proposal: &Proposal, plan: &Plan) -> Result<()> {
+    for (path, base) in &proposal.bases {
+        let Some(after) = plan.get(path) else { continue };
+        let invariants = corpus::invariants(&*host.files, path)?;
+        let (before, nothing) = (Document::parse(base)?, Document::parse("")?);
+        let after = after.as_ref().unwrap_or(&nothing);
+        // A rendition may lay invariants out anew. Its gate has checked how.
+        let lost = match proposal.evidence {
+            ProposalEvidence::Retention { .. } => corpus::violated(&invariants, after).first().copied(),
+            _ => corpus::broken(&invariants, &before, after).first().map(|(_, invariant)| *invariant),
+        };
+        if let Some(invariant) = lost {
+            let (id, text) = (&invariant.id, excerpt(&invariant.text, 80));
+            let message =
+                format!("{path} would not keep the invariant {id} ({text:?}). Make the proposal again.");
+            return Err(Error::refused("invariant-violated", message));
+        }
+    }
+    Ok(())
 }
 
 /// Whether a text speaks of secrets, privileges or trust, and so is never retired.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Condition, Item, ItemLabel, Proposal, ProposalEvidence, plan, stored};
 use crate::document::Document;
 use crate::host::{Host, path};
+use crate::store::Transaction;
 use crate::{Error, Result};
 
 /// Implemented by the result of a gate, and by nothing else.
@@ -82,8 +83,16 @@ impl Draft {
 
     /// Stores the proposal, or returns the equal one that is stored already.
     pub fn save(self, host: &Host) -> Result<Proposal> {
+        let mut transaction = Transaction::begin(&*host.files)?;
+        let proposal = self.stage(host, &mut transaction)?;
+        transaction.commit()?;
+        Ok(proposal)
+    }
+
+    /// As [`Draft::save`], together with the transaction's other files.
+    pub fn stage(self, host: &Host, transaction: &mut Transaction) -> Result<Proposal> {
         let (proposal, attachments) = self.finish(host)?;
-        stored::save(host, proposal, &attachments)
+        stored::stage(host, transaction, proposal, attachments)
     }
 
     /// The proposal that [`Draft::save`] would store, for dry runs.

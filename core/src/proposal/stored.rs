@@ -34,10 +34,11 @@ pub(super) fn fingerprint(proposal: &Proposal) -> String {
     sha256(serde_json::to_vec(&(workflow, evidence, bases, items, conditions)).expect("keys are strings"))
 }
 
-pub(super) fn save(
+pub(super) fn stage(
     host: &Host,
+    transaction: &mut store::Transaction,
     mut proposal: Proposal,
-    attachments: &[(String, String)],
+    attachments: Vec<(String, String)>,
 ) -> Result<Proposal> {
     if let Some(name) = proposal.attachments.iter().chain([&proposal.id]).find(|name| !is_plain_name(name)) {
         let message =
@@ -52,10 +53,9 @@ pub(super) fn save(
         proposal.id = format!("{}-{}", proposal.id, &proposal.fingerprint[..8]);
     }
     for (name, text) in attachments {
-        store::write(&*host.files, &format!("{}/{name}", folder(&proposal.id)), text.as_bytes())?;
+        transaction.write(&format!("{}/{name}", folder(&proposal.id)), text);
     }
-    // Last, so that a proposal never exists without its attachments.
-    store::write_json(&*host.files, &file(&proposal.id), &proposal)?;
+    transaction.write(&file(&proposal.id), store::to_json(&proposal));
     Ok(proposal)
 }
 

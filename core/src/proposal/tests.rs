@@ -241,6 +241,9 @@ fn rechecks_conditions_on_the_accepted_items() {
     );
     let retire = Condition::NeverRetire { target: "a".into(), text: "Rotate Credentials.".into() };
     assert_eq!(attempt(retire, "e1").unwrap(), "never-retire");
+    host.files.write(crate::config::PROJECT_CONFIG, b"[evolve]\nnever_retire = ['a.md']\n").unwrap();
+    let listed = Condition::NeverRetire { target: "a.md#1".into(), text: "Use tabs.".into() };
+    assert_eq!(attempt(listed, "e1").unwrap(), "never-retire");
     let budget = Condition::Budget {
         files: names("AGENTS.md"),
         skills: names("s/SKILL.md"),
