@@ -4,7 +4,7 @@ import { bundle } from "./lib/bundle.mjs";
 import { ensurePackages } from "./lib/setup.mjs";
 import { buildSite } from "./lib/site.mjs";
 import { dist } from "./lib/system.mjs";
-import { generateTypes } from "./lib/types.mjs";
+import { generateTypes, writeDeclarations } from "./lib/types.mjs";
 import { buildWasm } from "./lib/wasm.mjs";
 
 const dev = process.argv.includes("--dev");
@@ -15,5 +15,6 @@ await buildWasm({ dev });
 await bundle();
 if (!dev) {
   await generateTypes();
+  await writeDeclarations();
   await buildSite();
 }

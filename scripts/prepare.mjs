@@ -1,6 +1,13 @@
-// npm runs `prepare` before packing, and also after every install in a checkout. Only the first needs a
-// build. An install from a git URL ends by packing its clone, under the name of the user's command.
-const inOwnCheckout = process.env.INIT_CWD?.startsWith(process.cwd()) ?? false;
-const packing = ["pack", "publish"].includes(process.env.npm_command);
+// npm runs `prepare` before packing and when installing from a git URL, which need a build. It also
+// runs it after a plain install in a checkout, which does not.
+import { resolve } from "node:path";
 
-if (packing || !inOwnCheckout) await import("./build.mjs");
+const {
+  npm_command: command,
+  npm_config_local_prefix: project = "/",
+  npm_config_global: isGlobal,
+} = process.env;
+const installsOwnPackages =
+  !["pack", "publish"].includes(command) && isGlobal !== "true" && resolve(project) === process.cwd();
+
+if (!installsOwnPackages) await import("./build.mjs");

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { join } from "node:path";
 import { ensureRust } from "./setup.mjs";
 import { CORE_INPUTS, cached } from "./steps.mjs";
-import { fail, generated, output } from "./system.mjs";
+import { dist, fail, generated, output, root } from "./system.mjs";
 
 const CARGO_RUN = [
   "run",
@@ -35,6 +35,17 @@ function commandTable(rows) {
       return `  ${JSON.stringify(name)}: { request: ${request}; outcome: ${outcome} };\n`;
     });
   return `export interface Commands {\n${members.join("")}}\n`;
+}
+
+/** One file that declares the public API and only the types that it reaches. */
+export async function writeDeclarations() {
+  const { generateDtsBundle } = await import("dts-bundle-generator");
+  const entry = {
+    filePath: join(root, "pkg/src/index.ts"),
+    output: { noBanner: true, exportReferencedTypes: false },
+  };
+  const [text] = generateDtsBundle([entry], { preferredConfigPath: join(root, "pkg/tsconfig.json") });
+  writeFileSync(join(dist, "index.d.ts"), text);
 }
 
 export async function generateTypes() {

@@ -66,7 +66,8 @@ export async function startEndpoint({ reply, delayMs = 0, fault, key, cors = tru
       const failure = await endpoint.fault?.(call);
       if (failure === "hang") return;
       if (failure?.status) return refuse(response, failure);
-      if (failure === "html") return refuse(response, { status: 200, body: "<!doctype html><h1>Sign in</h1>" });
+      if (failure === "html")
+        return refuse(response, { status: 200, body: "<!doctype html><h1>Sign in</h1>" });
       const [text] = await Promise.all([textFor(endpoint, call, failure), sleep(endpoint.delayMs)]);
       answer(response, call, { text, failure, model: endpoint.version ?? call.model });
       call.answered = !failure;
@@ -89,7 +90,10 @@ export async function startEndpoint({ reply, delayMs = 0, fault, key, cors = tru
 
 function allowPages(request, response) {
   response.setHeader("access-control-allow-origin", "*");
-  response.setHeader("access-control-allow-headers", request.headers["access-control-request-headers"] ?? "*");
+  response.setHeader(
+    "access-control-allow-headers",
+    request.headers["access-control-request-headers"] ?? "*",
+  );
   response.setHeader("access-control-expose-headers", "*");
   response.setHeader("access-control-max-age", "600");
 }
@@ -120,7 +124,8 @@ async function textFor(endpoint, call, failure) {
   return failure === "cut-off" ? text.slice(0, text.length / 2) : text;
 }
 
-const errorBody = (message, type = "api_error") => JSON.stringify({ type: "error", error: { type, message } });
+const errorBody = (message, type = "api_error") =>
+  JSON.stringify({ type: "error", error: { type, message } });
 
 function refuse(response, { status, body = errorBody(`Scripted status ${status}`), headers = {} }) {
   const text = typeof body === "string" ? body : JSON.stringify(body);
@@ -163,7 +168,10 @@ function openai({ text, model, cut, input, output }) {
   ];
   return {
     whole: { model, choices: [{ message: { role: "assistant", content: text }, finish_reason }], usage },
-    events: [...chunks.map((chunk) => `data: ${JSON.stringify({ model, ...chunk })}\n\n`), "data: [DONE]\n\n"],
+    events: [
+      ...chunks.map((chunk) => `data: ${JSON.stringify({ model, ...chunk })}\n\n`),
+      "data: [DONE]\n\n",
+    ],
   };
 }
 

@@ -8,14 +8,16 @@ import { ifPresent, projectPath, realPath } from "./paths.ts";
 export function diskFiles(root: string): Files {
   const at = (path: string) => resolve(root, path);
   return {
-    read: (path) => ifPresent(() => read(at(path))),
+    read: (path) => ifPresent(() => statRegular(at(path)) && fs.readFileSync(at(path))),
     open(path) {
+      statRegular(at(path));
       const file = fs.openSync(at(path), "r");
       return { fill: (buffer) => fs.readSync(file, buffer), close: () => fs.closeSync(file) };
     },
     write: (path, bytes) => replace(realPath(at(path)), bytes),
     append(path, bytes) {
       fs.mkdirSync(dirname(at(path)), { recursive: true });
+      statRegular(at(path));
       fs.appendFileSync(at(path), bytes);
     },
     remove: (path) => ifPresent(() => fs.unlinkSync(at(path))),
@@ -29,11 +31,11 @@ export function diskFiles(root: string): Files {
   };
 }
 
-/** A cloned repository can link an instruction file to a device or a pipe, whose reading never ends. */
-function read(path: string): Uint8Array | undefined {
+/** A cloned repository can link any file to a device or a pipe, whose reading never ends. */
+function statRegular(path: string): fs.Stats | undefined {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   if (stat && !stat.isFile() && !stat.isDirectory()) throw new Error("it is not a regular file");
-  return stat && fs.readFileSync(path);
+  return stat;
 }
 
 function list(folder: string): { name: string; is_dir: boolean }[] {
@@ -48,8 +50,7 @@ function list(folder: string): { name: string; is_dir: boolean }[] {
 /** Writes beside the file and renames, so that a crash leaves the old bytes or the new. */
 function replace(path: string, bytes: Uint8Array): void {
   fs.mkdirSync(dirname(path), { recursive: true });
-  const old = fs.statSync(path, { throwIfNoEntry: false });
-  if (old && !old.isFile() && !old.isDirectory()) throw new Error("it is not a regular file");
+  const old = statRegular(path);
   // A rename would otherwise replace a file that its owner made read-only.
   if (old) fs.accessSync(path, fs.constants.W_OK);
   const draft = join(dirname(path), `.loadbearing-${uniqueName()}.tmp`);

@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 
 export function errorCode(fault: unknown): string | undefined {
   return (fault as NodeJS.ErrnoException | undefined)?.code;
@@ -22,7 +22,9 @@ export function realPath(path: string): string {
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = realPath(dirname(path));
   const target = ifPresent(() => readlinkSync(join(folder, basename(path))));
-  return target === undefined ? join(folder, basename(path)) : realPath(resolve(folder, target));
+  if (target === undefined) return join(folder, basename(path));
+  // Not normalised: a `..` in the target applies after the links before it.
+  return realPath(isAbsolute(target) ? target : folder + sep + target);
 }
 
 export function isWithin(folder: string, path: string): boolean {
