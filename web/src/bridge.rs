@@ -1,0 +1,53 @@
+//! What `ts/bridge.ts` exports.
+
+use wasm_bindgen::prelude::*;
+use web_sys::Element;
+
+#[wasm_bindgen(raw_module = "./bridge.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = projectPaths)]
+    pub fn project_paths() -> Vec<String>;
+    #[wasm_bindgen(js_name = projectRead)]
+    pub fn project_read(path: &str) -> Option<Vec<u8>>;
+    #[wasm_bindgen(js_name = projectWrite)]
+    pub fn project_write(path: &str, bytes: &[u8]);
+    #[wasm_bindgen(js_name = projectRemove)]
+    pub fn project_remove(path: &str);
+    #[wasm_bindgen(js_name = projectListen)]
+    pub fn project_listen(changed: JsValue, save_state: JsValue, conflict: JsValue);
+
+    #[wasm_bindgen(js_name = runCommand, catch)]
+    pub async fn run_command(
+        name: &str,
+        request: &str,
+        progress: &Closure<dyn Fn(String)>,
+        cancelled: &Closure<dyn Fn() -> bool>,
+    ) -> Result<JsValue, JsValue>;
+
+    /// Saves `bytes` through the browser's download.
+    pub fn download(name: &str, bytes: &[u8]);
+    /// `true` if the browser allowed it.
+    #[wasm_bindgen(js_name = copyText)]
+    pub async fn copy_text(text: &str) -> JsValue;
+    #[wasm_bindgen(js_name = readPreference)]
+    pub fn read_preference(key: &str) -> Option<String>;
+    #[wasm_bindgen(js_name = writePreference)]
+    pub fn write_preference(key: &str, value: Option<&str>) -> bool;
+    #[wasm_bindgen(js_name = fitFrame)]
+    pub fn fit_frame(frame: &Element);
+    #[wasm_bindgen(js_name = focusScreen)]
+    pub fn focus_screen();
+    pub fn crashed(cause: &str);
+
+    pub type Editor;
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &Element, label: &str, edited: JsValue) -> Editor;
+    #[wasm_bindgen(method)]
+    pub fn open(this: &Editor, path: &str, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn mark(this: &Editor, json: &str);
+    #[wasm_bindgen(method)]
+    pub fn shade(this: &Editor, json: &str);
+    #[wasm_bindgen(method)]
+    pub fn reveal(this: &Editor, line: usize, utf16_offset: usize, focus: bool);
+}

@@ -1,0 +1,92 @@
+//! The project in this browser. It holds the same files as a folder on disk; `ts/project.ts` stores them.
+
+use leptos::prelude::*;
+use loadbearing_core::Result;
+use loadbearing_core::document::Document;
+use loadbearing_core::host::path;
+use loadbearing_core::store;
+use wasm_bindgen::prelude::*;
+
+use crate::bridge;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SaveState {
+    Saved,
+    Saving,
+    Full,
+    Refused,
+}
+
+/// A path that starts with `/` lies outside the project: commands can read it, but it is never
+/// stored or exported. It suits a picked file that is only a command's input.
+#[derive(Clone, Copy)]
+pub struct Project {
+    changed: Trigger,
+    pub save_state: RwSignal<SaveState>,
+    /// The user's own files, as against the tool's state.
+    pub documents: Memo<Vec<String>>,
+}
+
+impl Project {
+    /// `conflict` gets a path that another tab changed too, and where that tab's version now is.
+    pub fn connect(conflict: impl Fn(String, String) + 'static) -> Self {
+        let (changed, save_state) = (Trigger::new(), RwSignal::new(SaveState::Saved));
+        let set_state = move |state: String| {
+            save_state.set(match state.as_str() {
+                "saved" => SaveState::Saved,
+                "saving" => SaveState::Saving,
+                "full" => SaveState::Full,
+                _ => SaveState::Refused,
+            });
+        };
+        bridge::project_listen(
+            Closure::<dyn Fn()>::new(move || changed.notify()).into_js_value(),
+            Closure::<dyn Fn(String)>::new(set_state).into_js_value(),
+            Closure::<dyn Fn(String, String)>::new(conflict).into_js_value(),
+        );
+        let documents = Memo::new(move |_| {
+            changed.track();
+            let state = format!("{}/", store::DIR);
+            let is_document = |path: &String| !path.starts_with(&state) && !path::is_absolute(path);
+            bridge::project_paths().into_iter().filter(is_document).collect()
+        });
+        Self { changed, save_state, documents }
+    }
+
+    /// Runs the calling effect or view again when any file is written or removed.
+    pub fn track(self) {
+        self.changed.track();
+    }
+
+    pub fn read(self, path: &str) -> Option<Vec<u8>> {
+        bridge::project_read(path)
+    }
+
+    pub fn document(self, path: &str) -> Result<Document> {
+        Document::decode(&self.read(path).unwrap_or_default()).map_err(|error| error.in_file(path))
+    }
+
+    pub fn write(self, path: &str, bytes: &[u8]) {
+        bridge::project_write(path, bytes);
+        self.changed.notify();
+    }
+
+    pub fn remove(self, path: &str) {
+        bridge::project_remove(path);
+        self.changed.notify();
+    }
+
+    /// Adds a file and returns its path. Clients know a file by its name, so a second one of that
+    /// name goes in a numbered folder.
+    pub fn add(self, name: &str, bytes: &[u8]) -> String {
+        let numbered = (2..).map(|number| format!("{number}/{name}"));
+        let fits = |path: &String| self.read(path).is_none_or(|known| known == bytes || known.is_empty());
+        let path = std::iter::once(name.to_owned()).chain(numbered).find(fits).unwrap_or_default();
+        self.write(&path, bytes);
+        path
+    }
+
+    pub fn download(self, path: &str) {
+        bridge::download(path::file_name(path), &self.read(path).unwrap_or_default());
+    }
+}

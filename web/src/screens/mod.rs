@@ -1,0 +1,34 @@
+//! One module for each screen.
+
+mod endpoint;
+mod write;
+
+use leptos::prelude::AnyView;
+
+/// Where a screen's link stands in the masthead.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// The path from a document to an applied change.
+    Steps,
+    Workflows,
+    Settings,
+    /// Reached only from other screens and from links.
+    Unlisted,
+}
+
+pub struct Screen {
+    /// Its address is `#/route`.
+    pub route: &'static str,
+    pub title: &'static str,
+    pub place: Place,
+    /// Whether it works on `App::document`, and so has the strip of documents above it.
+    pub documents: bool,
+    pub view: fn() -> AnyView,
+}
+
+/// The first also stands in for any unknown address.
+#[rustfmt::skip]
+pub const SCREENS: &[Screen] = &[
+    Screen { route: "write", title: "Write", place: Place::Steps, documents: true, view: write::view },
+    Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
+];
