@@ -61,7 +61,7 @@ fn read_table(files: &dyn Files, path: &str) -> Result<Table> {
         Some(version) if version != 1 => {
             let message =
                 format!("{path} has version {version}, and this release reads 1. Upgrade loadbearing.");
-            Err(Error::input("newer-version", message))
+            Err(Error::input("newer-format", message))
         }
         _ => Ok(table),
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Role;
 use crate::host::Files;
-use crate::{Error, Result};
+use crate::{Error, Result, store};
 
 const FOLDER: &str = ".loadbearing/journal";
 pub(super) const VERSION: u32 = 1;
@@ -39,16 +39,12 @@ pub(super) fn read(files: &dyn Files, key: &str) -> Result<Option<Entry>> {
 }
 
 pub(super) fn write(files: &dyn Files, key: &str, entry: &Entry) -> Result<()> {
-    let ignore = format!("{FOLDER}/.gitignore");
-    if files.stat(&ignore)?.is_none() {
-        files.write(&ignore, b"*\n")?;
-    }
-    files.write(&format!("{FOLDER}/{key}.json"), entry.line().as_bytes())
+    store::write(files, &format!("{FOLDER}/{key}.json"), entry.line().as_bytes())
 }
 
 impl Entry {
     fn line(&self) -> String {
-        serde_json::to_string(self).expect("entries have string keys") + "\n"
+        store::to_line(self)
     }
 }
 
@@ -85,7 +81,7 @@ impl Recording {
 fn check_version(json: &str, what: &str) -> Result<()> {
     match serde_json::from_str::<Value>(json).ok().and_then(|value| value["version"].as_u64()) {
         Some(version) if version > u64::from(VERSION) => Err(Error::input(
-            "newer-version",
+            "newer-format",
             format!("{what} has version {version}, and this release reads {VERSION}. Upgrade loadbearing."),
         )),
         _ => Ok(()),

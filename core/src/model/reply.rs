@@ -3,6 +3,7 @@
 use serde_json::{Deserializer, Value};
 
 use crate::Error;
+use crate::document::text::clip;
 
 pub(super) const MAX_REPLY_BYTES: usize = 8 << 20;
 /// Bounds the work on a reply that is mostly braces.
@@ -118,9 +119,5 @@ fn without_thoughts(text: &str) -> &str {
 pub(super) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 300;
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let line = words.take(LONGEST).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    clip(&words.take(LONGEST).collect::<Vec<_>>().join(" "), LONGEST)
 }
