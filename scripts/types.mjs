@@ -5,4 +5,4 @@ import { generateTypes } from "./lib/types.mjs";
 
 ensurePackages();
 await generateTypes();
-run("tsc", ["--project", "pkg"]);
+for (const folder of ["pkg", "web"]) run("tsc", ["--project", folder]);

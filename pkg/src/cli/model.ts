@@ -1,11 +1,12 @@
 // The flags of every command that calls a model.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { ModelSettings } from "#types";
+import type { ModelRole, ModelSettings } from "#types";
 import { usageError } from "../engine/error.ts";
 import type { Sparse } from "../engine/session.ts";
 import type { Flags, Options } from "./command.ts";
 
+const ROLES: ModelRole[] = ["deriver", "runner", "extractor", "judge", "writer", "analyst"];
 const MODEL_VARIABLES = /^(LOADBEARING|OPENAI|ANTHROPIC|AZURE_OPENAI|OPENROUTER|GEMINI)_/;
 
 export const MODEL_OPTIONS = {
@@ -25,7 +26,7 @@ export const MODEL_OPTIONS = {
     type: "string",
     value: "ROLE=NAME",
     multiple: true,
-    help: "Another model for the deriver, runner, extractor, judge, writer or analyst; repeatable",
+    help: `Another model for one role (${ROLES.join(", ")}); repeatable`,
   },
   concurrency: { type: "integer", help: "Calls at a time (8)" },
   timeout: { type: "number", value: "SECONDS", help: "The time limit of one call" },
@@ -40,6 +41,9 @@ export type ModelFlags = Flags<typeof MODEL_OPTIONS>;
 function roleAndModel(pair: string): [string, string] {
   const [, role, name] = pair.match(/^([^=]+)=(.+)$/) ?? [];
   if (!role || !name) throw usageError(`--role-model takes ROLE=NAME, as in judge=big-model, not "${pair}".`);
+  if (!ROLES.some((known) => known === role)) {
+    throw usageError(`"${role}" is not a role. Give --role-model one of: ${ROLES.join(", ")}.`);
+  }
   return [role, name];
 }
 
