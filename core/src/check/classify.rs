@@ -166,16 +166,24 @@ impl Rule<'_> {
                 None
             };
         }
-        if let Some(at) =
-            find(&|word| matches!(word.text, "while" | "until" | "during" | "after" | "before" | "once"))
-        {
+        if let Some(at) = find(&|word| {
+            matches!(word.text, "concurrently" | "while" | "until" | "during" | "after" | "before" | "once")
+        }) {
             return self.preserve(2, "It holds under a particular condition", &(at..body.end));
         }
-        let verb = sentence.at(sentence.skip_adverbs(self.cue.end));
-        if matches!(
-            verb.text,
-            "assume" | "trust" | "rely" | "believe" | "confuse" | "mistake" | "infer" | "expect"
-        ) {
+        if let Some(at) =
+            find(&|word| word.text == "parallel").filter(|&at| sentence.before(at).is(PREPOSITION))
+        {
+            return self.preserve(2, "It holds under a particular condition", &(at - 1..body.end));
+        }
+        let is_belief = match sentence.at(sentence.skip_adverbs(self.cue.end)).text {
+            "trust" | "rely" | "believe" | "confuse" | "mistake" => true,
+            "assume" | "infer" | "expect" => {
+                body.len() > 9 || sentence.tokens.iter().any(|word| word.kind == Kind::Code)
+            }
+            _ => false,
+        };
+        if is_belief {
             return self.preserve(2, "It warns against a particular false belief", &body);
         }
         if find(&|word| word.is(DESTROY) && !matches!(word.text, "rewrite" | "drop")).is_some() {
@@ -214,13 +222,17 @@ impl Rule<'_> {
         {
             return self.preserve(3, "The lines under it qualify it", &body);
         }
-        if let Some(at) = body
-            .clone()
-            .find(|&at| matches!(sentence.at(at).text, "even" | "except" | "regardless" | "without"))
-        {
+        let narrows = |&at: &usize| match sentence.at(at).text {
+            "even" | "except" | "regardless" => true,
+            "without" => {
+                body.end - at > 3 || sentence.has_word(&["approval", "asking", "consent", "permission"])
+            }
+            _ => false,
+        };
+        if let Some(at) = body.clone().find(narrows) {
             return self.preserve(3, "A positive form would lose its scope", &(at..body.end));
         }
-        if body.len() > 24 {
+        if body.len() > 17 {
             return self.preserve(3, "It has more qualifiers than a positive form would keep", &body);
         }
         None
@@ -229,6 +241,25 @@ impl Rule<'_> {
     /// Tier 4.
     fn doubtful(&self) -> Option<Ruling> {
         let clause = &self.sentence().clause_of(self.cue.start).tokens;
+        let (sentence, body) = (self.sentence(), self.body());
+        let names_alternative = sentence
+            .clauses
+            .iter()
+            .take(8)
+            .any(|other| other.tokens != *clause && other.mood == Mood::Command);
+        let names_code = sentence.tokens[body.clone()].iter().any(|word| word.kind == Kind::Code);
+        if self.form().is_some() && names_code && body.len() > 5 && !names_alternative {
+            return self.preserve(4, "It is about one particular name and may have been earned", &body);
+        }
+        let is_relied_on = |word: &Token| {
+            matches!(
+                word.text,
+                "public" | "published" | "released" | "backward" | "backwards" | "compatibility" | "shipped"
+            )
+        };
+        if self.form().is_some() && sentence.tokens[body.clone()].iter().any(is_relied_on) {
+            return self.preserve(4, "It protects something that others rely on", &body);
+        }
         let is_doubtful = self.form() == Some(Form::Indirect);
         is_doubtful
             .then(|| self.preserve(4, "It is not a plain order, so its positive form is unclear", clause))?
@@ -272,6 +303,9 @@ fn marker(sentence: &Sentence, also: Classes) -> Option<Span> {
             "as" => matches!(next.text, "it" | "this" | "they" | "that" | "these"),
             "which" => before.kind == Kind::Comma,
             "would" => true,
+            // "Don't skip it just because…" names an excuse, not a reason.
+            "because" => !matches!(before.text, "just" | "merely" | "only" | "simply" | "solely"),
+            "break" | "breaks" if matches!(before.text, "line" | "page") => false,
             "strike" | "strikes" => matches!(before.text, "one" | "two" | "three"),
             "way" => before.text == "hard",
             "reason" => !before.is_content() || before.text == "the",
@@ -300,7 +334,9 @@ fn is_explanatory(sentence: &Sentence, clause: &Clause, is_trailing: bool) -> bo
             let has_verb = words.iter().skip(1).any(|word| word.is(VERB_S | VERB_ED)) || words[0].is(VERB_S);
             !narrows && (is_trailing && prose > 2 || has_verb && (is_trailing || prose > 3) && prose > 1)
         }
-        Mood::Command | Mood::Duty => false,
+        // "You can do that later" reassures; it is no second order.
+        Mood::Duty => is_trailing && words.iter().any(|word| matches!(word.text, "can" | "may" | "needs")),
+        Mood::Command => false,
     }
 }
 
@@ -327,5 +363,8 @@ fn aside(sentence: &Sentence, cue: usize, is_item: bool) -> Option<Span> {
 fn explanation(sentence: &Sentence, follows: bool) -> Option<Span> {
     let is_trailing = |clause: &Clause| follows && (clause.tokens.start > 0 || !sentence.is_directive());
     let clause = sentence.clauses.iter().find(|clause| is_explanatory(sentence, clause, is_trailing(clause)));
+    // A full sentence that gives no order is a statement, even if its verb is unknown to us.
+    let is_full = sentence.tokens.len() > 9 && !sentence.is_directive() && !sentence.at(0).is(SUBORDINATOR);
+    let clause = clause.or(sentence.clauses.first().filter(|_| is_full));
     clause.map(|clause| clause.tokens.clone()).or_else(|| marker(sentence, HARM))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::classify::{Rule, Ruling};
+use super::fences::{self, Misnested};
 use super::patterns::negation::Form;
 use super::patterns::{fact, ordering, vague};
 use super::reading::{self, Line, Passage};
@@ -114,23 +115,50 @@ pub fn findings(document: &Document) -> Vec<Finding> {
 }
 
 pub(super) fn in_passages(document: &Document, lower: &str, passages: &[Passage]) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = in_prose(document, lower, passages);
+    let misnested = fences::misnested(document);
+    if !misnested.is_empty() {
+        findings.extend(misnested.iter().flat_map(|fence| in_misnested_fence(document, fence)));
+        findings.sort_by_key(|finding| finding.span.start);
+    }
     let everywhere = silence::in_file(document);
+    for in_block in findings.chunk_by_mut(|a, b| a.block == b.block) {
+        let here = silence::at_block(document, in_block[0].block);
+        for finding in in_block {
+            let code = finding.pattern.code();
+            finding.silenced = here.covers(code) || everywhere.covers(code);
+        }
+    }
+    findings
+}
+
+fn in_misnested_fence(document: &Document, fence: &Misnested) -> Vec<Finding> {
+    let text = document.slice(&fence.prose);
+    let Some(inner) = Document::parse(text).ok().filter(|inner| inner.text().len() == text.len()) else {
+        return Vec::new();
+    };
+    let lower = text.to_ascii_lowercase();
+    let mut findings = in_prose(&inner, &lower, &reading::read(&inner, &lower));
+    let lines_above = document.position(fence.prose.start).line - 1;
+    for finding in &mut findings {
+        (finding.line, finding.end_line) = (finding.line + lines_above, finding.end_line + lines_above);
+        finding.block = fence.block;
+        for span in [&mut finding.span, &mut finding.cue].into_iter().chain(&mut finding.reason_spans) {
+            *span = span.start + fence.prose.start..span.end + fence.prose.start;
+        }
+    }
+    findings
+}
+
+fn in_prose(document: &Document, lower: &str, passages: &[Passage]) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for (block, passage) in passages.iter().enumerate() {
         let first = findings.len();
         for line in (0..passage.lines.len()).filter(|&line| !passage.lines[line].foreign) {
             let rule = |cue| Rule { document, lower, passages, block, line, cue };
             in_sentence(&rule, &mut findings);
         }
-        let found = &mut findings[first..];
-        hold_beside_scars(found);
-        if !found.is_empty() {
-            let here = silence::at_block(document, block);
-            for finding in found {
-                let code = finding.pattern.code();
-                finding.silenced = here.covers(code) || everywhere.covers(code);
-            }
-        }
+        hold_beside_scars(&mut findings[first..]);
     }
     findings
 }
@@ -176,11 +204,13 @@ fn has_instruction_nearby(rule: &Rule) -> bool {
 
 /// Rules that share a block with a prohibition's scar tend to be parts of the same lesson.
 fn hold_beside_scars(block: &mut [Finding]) {
-    let is_scar = |finding: &&Finding| finding.is_battle_scar() && finding.pattern == Pattern::BareNegation;
-    let Some(line) = block.iter().find(is_scar).map(|scar| scar.line) else { return };
+    let is_scar = |finding: &Finding| finding.is_battle_scar() && finding.pattern == Pattern::BareNegation;
+    if !block.iter().any(is_scar) {
+        return;
+    }
     for finding in block.iter_mut().filter(|finding| finding.verdict == Verdict::Convert) {
         let words = crate::document::text::excerpt(&finding.text.replace('*', ""));
-        finding.reason = format!("\"{words}\" shares its block with the battle-scar on line {line}.");
+        finding.reason = format!("\"{words}\" shares its block with a battle-scar.");
         (finding.verdict, finding.tier) = (Verdict::Preserve, 4);
         finding.help = help(finding.pattern, Verdict::Preserve, false).to_owned();
     }

@@ -80,7 +80,10 @@ fn only_describes(sentence: &Sentence) -> bool {
         || sentence.has(DUTY)
         || sentence.is_foreign() == Some(true)
         || sentence.tokens.iter().any(|token| is_marked(token.kind))
-        || sentence.has_word(&["belong", "belongs", "go", "goes", "job", "goal", "rule", "counts", "wins"])
+        || sentence.has_word(&[
+            "only", "might", "meant", "belong", "belongs", "go", "goes", "job", "goal", "rule", "counts",
+            "wins",
+        ])
         || has_loose_part
         || is_convention
         || is_qualifier_only

@@ -4,6 +4,7 @@
 mod classify;
 pub mod clients;
 mod english;
+mod fences;
 mod finding;
 mod header;
 mod instruction;

@@ -119,7 +119,7 @@ const LISTS: &[(Classes, &str)] = &[
     (
         VAGUE,
         "accordingly adequate adequately ambiguous appropriate appropriately comfortably elsewhere excessive \
-         excessively gracefully judiciously judgement judgment discretion meaningful overly proper properly \
+         excessively gracefully judiciously meaningful overly proper properly \
          reasonable reasonably sensible sensibly somehow somewhere sparingly sufficient sufficiently suitable \
          suitably unnecessarily unnecessary wisely",
     ),

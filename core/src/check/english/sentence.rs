@@ -115,6 +115,12 @@ impl<'a> Sentence<'a> {
             .any(|token| token.is(SUBORDINATOR) || token.is(CAUSE) || token.text == "so")
     }
 
+    pub fn is_conditional(&self, index: usize) -> bool {
+        self.phrase_before(index)
+            .iter()
+            .any(|token| matches!(token.text, "if" | "when" | "whether" | "unless"))
+    }
+
     /// The token before this one, not counting adverbs.
     pub fn opener(&self, index: usize) -> &Token<'a> {
         self.at((index.saturating_sub(4)..index).rfind(|&at| !self.at(at).is(ADVERB)).unwrap_or(usize::MAX))
@@ -153,7 +159,7 @@ impl<'a> Sentence<'a> {
             let has_object =
                 matches!(next.text, "the" | "a" | "an" | "all" | "any" | "every" | "them" | "your");
             return word.kind == Kind::Word
-                && word.classes & !(HARM | DESTROY | NEGATION) == 0
+                && word.classes & !(HARM | DESTROY) == 0
                 && has_object
                 && !word.text.ends_with(['s', 'd', 'g']);
         }
@@ -162,6 +168,11 @@ impl<'a> Sentence<'a> {
         }
         if next.kind == Kind::Colon {
             return matches!(word.text, "run" | "use" | "avoid" | "include" | "ensure" | "verify" | "prefer");
+        }
+        if matches!(word.text, "present" | "complete" | "clean" | "clear")
+            && matches!(next.text, "on" | "in" | "at")
+        {
+            return false;
         }
         let takes_clause = matches!(
             word.text,

@@ -110,6 +110,7 @@ impl<'a> Scanner<'a> {
             b' ' | b'*' | b'\n' => self.at += 1,
             b'a'..=b'z' | b'0'..=b'9' => self.word(),
             b'`' => self.code(),
+            b'"' if self.opens_rule_message() => self.at += 1,
             b'"' => self.quotation(1, "\""),
             b'\'' => self.quotation(1, "'"),
             b'<' => self.markup(),
@@ -176,6 +177,12 @@ impl<'a> Scanner<'a> {
             Some(end) => self.take(Kind::Code, end),
             None => self.at += run,
         }
+    }
+
+    /// Rules written as YAML put their instruction in `message: "…"`. That is no example.
+    fn opens_rule_message(&self) -> bool {
+        let key = self.text[..self.at].strip_suffix("message: ");
+        key.is_some_and(|before| before.ends_with("  "))
     }
 
     fn quotation(&mut self, width: usize, closer: &str) {

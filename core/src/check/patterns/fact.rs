@@ -1,7 +1,7 @@
 //! `fact-not-action`: unexpected behaviour, stated with no word on what to do about it.
 
 use crate::check::english::lexicon::*;
-use crate::check::english::{Kind, Mood, Sentence};
+use crate::check::english::{Kind, Mood, Sentence, Token};
 use crate::document::Span;
 
 /// The caller checks that no instruction stands near the sentence.
@@ -18,7 +18,10 @@ fn surprise(sentence: &Sentence, at: usize) -> Option<Span> {
         return (before.kind == Kind::Word && next.kind == Kind::Word).then_some(at..at + 1);
     }
     let cue = match word.text {
-        "not" if matches!(before.text, "does" | "do" | "will" | "can" | "may") => {
+        "not" if before.text == "can" => {
+            sentence.has_word(&["unless", "until", "without"]).then_some(at - 1..at + 1)
+        }
+        "not" if matches!(before.text, "does" | "do" | "will" | "may") => {
             (!matches!(next.text, "need" | "have" | "know" | "matter" | "mean")).then_some(at - 1..at + 1)
         }
         "not" if matches!(before.text, "is" | "are") && next.is(VERB_ED) && !next.is(DUTY | DEGREE) => {
@@ -31,7 +34,15 @@ fn surprise(sentence: &Sentence, at: usize) -> Option<Span> {
         "will" if next.is(HARM | DESTROY) || matches!(next.text, "fail" | "reject" | "block") => {
             Some(at..at + 2)
         }
-        "generated" if before.is(AUXILIARY) => Some(at - 1..at + 1),
+        "automatically" if matches!(next.text, "detects" | "discovers" | "handles" | "provides") => None,
+        "generated" | "blocked" | "rejected" | "enforced" | "pinned" | "flaky" | "read-only" | "harmless" => {
+            let helper = sentence.opener(at);
+            (helper.is(AUXILIARY) || helper.text == "be").then_some(at..at + 1)
+        }
+        "no" if before.is(VERB_S) && before.text != "means" && next.is_content() && next.text != "longer" => {
+            Some(at - 1..at + 2)
+        }
+        "without" if at == 0 => Some(at..at + 2),
         "only" if !before.is(VERB_S | VERB_ED) && !next.is(VERB_S) => None,
         _ => word.is(SURPRISE).then_some(at..at + 1),
     }?;
@@ -42,6 +53,16 @@ fn surprise(sentence: &Sentence, at: usize) -> Option<Span> {
             && (word.is(VERB_S) || next.is(VERB_S) || before.is(VERB_S))
             && at > clause.tokens.start;
     let is_aside = sentence.before(clause.tokens.start).kind == Kind::Open;
-    let is_personal = matches!(opening.text, "i" | "you" | "we");
-    (has_verb && !is_aside && !is_personal && !sentence.is_subordinate(at)).then_some(cue)
+    let is_personal =
+        [opening, sentence.before(cue.start)].iter().any(|word| matches!(word.text, "i" | "you" | "we"));
+    (has_verb && !is_aside && !is_personal && is_in_main_clause(sentence, cue.start)).then_some(cue)
+}
+
+/// In "a job that skips it gets no cache", the second verb is the main one again.
+fn is_in_main_clause(sentence: &Sentence, at: usize) -> bool {
+    let phrase = sentence.phrase_before(at);
+    let has_own_verb =
+        |pair: &[Token]| matches!(pair[0].text, "that" | "which" | "who") && pair[1].is(VERB_S);
+    !sentence.is_subordinate(at)
+        || sentence.at(at).is(VERB_S | AUXILIARY) && phrase.windows(2).any(has_own_verb)
 }

@@ -208,11 +208,14 @@ fn after_not(sentence: &Sentence, at: usize) -> Option<Ban> {
         "do" if sentence.opens_phrase(helper) => {
             (!continues_statement(sentence, helper)).then_some(Form::Direct)
         }
-        // "…if it fails do not retry": no plural subject, so no statement.
+        "do" | "does" if verb.text == "belong" => is_main().then_some(Form::Indirect),
         "do" if sentence.before(helper).text == "please" => Some(Form::Direct),
-        "do" if matches!(subject.text, "we" | "you") && is_main() && verb.is(VERB) => Some(Form::Indirect),
+        "do" if matches!(subject.text, "we" | "you") && verb.is(VERB) => {
+            (is_main() && sentence.opens_phrase(helper.saturating_sub(1))).then_some(Form::Indirect)
+        }
         "must" | "shall" => Some(Form::Direct),
-        "should" if verb.text != "need" => Some(if is_main() { Form::Direct } else { Form::Indirect }),
+        "should" if verb.text == "need" || sentence.is_conditional(at) => None,
+        "should" => Some(if is_main() { Form::Direct } else { Form::Indirect }),
         "may" | "can" if subject.text == "you" && is_main() && verb.is(VERB) => Some(Form::Indirect),
         "may" if next.text == "be" && sentence.at(at + 2).is(VERB_ED) && is_main() => Some(Form::Indirect),
         _ if matches!(verb.text, "allowed" | "permitted" | "acceptable" | "recommended" | "accepted") => {
@@ -264,7 +267,8 @@ fn never(sentence: &Sentence, at: usize) -> Option<Ban> {
     } else if matches!(before.text, "must" | "should" | "shall" | "may") {
         Some(Form::Direct)
     } else if sentence.opens_phrase(at) && !is_inflected {
-        Some(if verb.is(FUNCTION) || verb.kind != Kind::Word { Form::Indirect } else { Form::Direct })
+        let lacks_verb = verb.is(FUNCTION) || verb.kind != Kind::Word;
+        Some(if lacks_verb && !sentence.is_directive() { Form::Indirect } else { Form::Direct })
     } else {
         let is_passive = matches!(before.text, "is" | "are") || !before.is_content();
         let is_past = verb.is(VERB_ED) && !verb.is(VERB) && !is_passive || verb.is(AUXILIARY);
@@ -287,7 +291,8 @@ fn rules_out_noun(sentence: &Sentence, at: usize) -> bool {
     if matches!(before.text, "make" | "add" | "use" | "leave" | "include" | "take" | "write" | "introduce") {
         return sentence.opens_phrase(at - 1) || sentence.before(at - 1).is(DUTY);
     }
-    if before.is_content() || before.kind == Kind::Open {
+    let has_exception = phrase.iter().any(|word| matches!(word.text, "unless" | "without" | "except"));
+    if before.is_content() || before.kind == Kind::Open && !has_exception {
         return false;
     }
     if phrase
@@ -304,7 +309,8 @@ fn rules_out_noun(sentence: &Sentence, at: usize) -> bool {
             || matches!(word.text, "needed" | "required" | "found" | "exists" | "yet" | "necessary")
     };
     sentence.at(at).text == "no"
-        && (at == sentence.clauses[0].tokens.start || is_label)
+        && (at == sentence.clauses[0].tokens.start || is_label || has_exception)
+        && !sentence.before(clause.tokens.end).is(VERB_ED)
         && clause.mood != Mood::Statement
         && sentence.at(clause.tokens.end).kind != Kind::Arrow
         && !phrase.iter().any(describes)

@@ -1,7 +1,7 @@
 //! `vague-pointer`: an instruction whose place, threshold or action is not named.
 
 use crate::check::english::lexicon::*;
-use crate::check::english::{Mood, Sentence};
+use crate::check::english::{Mood, Sentence, Token};
 use crate::document::Span;
 
 pub fn find(sentence: &Sentence, is_ban: bool) -> Option<Span> {
@@ -17,11 +17,7 @@ pub fn find(sentence: &Sentence, is_ban: bool) -> Option<Span> {
     let standard =
         || sentence.find(VAGUE).find(|&at| is_unnamed(sentence, at, instructs)).map(|at| at..at + 1);
     let phrase = || (0..sentence.tokens.len()).find_map(|at| set_phrase(sentence, at));
-    match () {
-        () if describes => hedge,
-        () if instructs => hedge.or_else(standard).or_else(phrase),
-        () => hedge.or_else(standard),
-    }
+    if describes { hedge } else { hedge.or_else(standard).or_else(|| instructs.then(phrase)?) }
 }
 
 /// "as needed", "if it is too complex": a condition with no test.
@@ -60,9 +56,11 @@ fn hedge(sentence: &Sentence, at: usize) -> Option<Span> {
                 | "nontrivial"
                 | "unclear"
         ) && sentence.phrase_before(at).iter().any(|word| matches!(word.text, "if" | "when" | "unless"));
+    let is_participle =
+        !sentence.is_directive() && sentence.phrase_before(at).first().is_some_and(|word| word.is(VERB_ED));
     let has_number =
         || sentence.phrase_after(at).iter().any(|word| word.text.starts_with(|c: char| c.is_ascii_digit()));
-    if is_condition && is_complete && !is_comparison {
+    if is_condition && is_complete && !is_comparison && !is_participle {
         Some(opener..at + 1)
     } else {
         (is_threshold && sentence.is_directive() && !has_number()).then_some(at..at + 1)
@@ -75,14 +73,7 @@ fn is_unnamed(sentence: &Sentence, at: usize, instructs: bool) -> bool {
     let is_spelled_out = after.iter().any(|word| matches!(word.text, "such" | "e.g"));
     let is_weak = matches!(
         sentence.at(at).text,
-        "ambiguous"
-            | "elsewhere"
-            | "somewhere"
-            | "somehow"
-            | "judgement"
-            | "judgment"
-            | "unnecessary"
-            | "sufficient"
+        "ambiguous" | "elsewhere" | "somewhere" | "somehow" | "unnecessary" | "sufficient"
     );
     !is_spelled_out && (instructs || !is_weak)
 }
@@ -90,7 +81,18 @@ fn is_unnamed(sentence: &Sentence, at: usize, instructs: bool) -> bool {
 fn set_phrase(sentence: &Sentence, at: usize) -> Option<Span> {
     let (word, next) = (sentence.at(at), sentence.at(at + 1));
     let is_vague = match word.text {
-        "best" | "good" => matches!(next.text, "practice" | "practices" | "effort"),
+        "best" | "good" if next.text.starts_with("practice") => {
+            let follows = |word: &Token| {
+                matches!(word.text, "follow" | "following" | "use" | "apply" | "adhere" | "implement")
+            };
+            sentence.phrase_before(at).iter().any(follows)
+        }
+        "judgement" | "judgment" | "discretion" => {
+            matches!(
+                sentence.before(at).text,
+                "use" | "your" | "best" | "good" | "own" | "exercise" | "apply"
+            )
+        }
         "common" => next.text == "sense",
         "right" | "correct" | "usual" => {
             matches!(next.text, "place" | "places" | "way" | "thing" | "location")
@@ -103,7 +105,12 @@ fn set_phrase(sentence: &Sentence, at: usize) -> Option<Span> {
         "makes" | "make" => next.text == "sense",
         "see" => next.text == "fit",
         "in" => next.text == "doubt",
-        "relevant" => next.is_content() && !next.is(FUNCTION),
+        "relevant" => {
+            let is_noun = |word: &Token| {
+                word.text.ends_with('s') || word.text.ends_with("tion") || word.text == "context"
+            };
+            sentence.phrase_after(at).iter().take(2).any(|word| is_noun(word) && !word.is(FUNCTION))
+        }
         _ => false,
     };
     is_vague.then_some(at..at + 2)
