@@ -8,7 +8,7 @@ use crate::{Error, Result};
 const INSTRUCTION_EXTENSIONS: [&str; 5] = [".md", ".mdc", ".mdx", ".markdown", ".txt"];
 
 /// The real path of `written`, if it may be changed. `allowed` holds paths the user has just named.
-pub(super) fn writable(host: &Host, written: &str, allowed: &[String]) -> Result<String> {
+pub(crate) fn writable(host: &Host, written: &str, allowed: &[String]) -> Result<String> {
     let real = host.files.resolve(written)?;
     let shown = if real == written { real.clone() } else { format!("{written} leads to {real}, which") };
     if is_private(written) || is_private(&real) {

@@ -18,4 +18,6 @@ interface Entry {
 // biome-ignore format: one line for each command
 export const registry: Record<string, Entry> = {
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
+  export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
+  import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },
 };
