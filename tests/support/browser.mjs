@@ -67,7 +67,7 @@ export function workbench() {
       viewport: DESKTOP,
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000));
     const faults = await watch(context, [url, ...(endpoint ? [new URL(endpoint.url).origin] : []), ...allow]);
     t.after(async () => {
       await context.close();

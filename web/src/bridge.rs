@@ -49,5 +49,5 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn shade(this: &Editor, json: &str);
     #[wasm_bindgen(method)]
-    pub fn reveal(this: &Editor, line: usize, utf16_offset: usize, focus: bool);
+    pub fn reveal(this: &Editor, line: usize, focus: bool);
 }

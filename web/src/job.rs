@@ -97,6 +97,11 @@ impl Job {
         read(&call_engine(name, request, Some(self)).await?)
     }
 
+    /// Only the error, for work too quick to need [`JobStatus`].
+    pub fn failure(self) -> AnyView {
+        (move || self.error.get().map(failure)).into_any()
+    }
+
     /// Forgets the last run's messages.
     pub fn clear(self) {
         self.stage.set(String::new());
@@ -174,7 +179,7 @@ pub fn JobStatus(job: Job) -> impl IntoView {
     };
     view! {
         <div class="job stack">
-            {move || running.get().then(working)} {notes} {move || job.error.get().map(failure)}
+            {move || running.get().then(working)} {notes} {job.failure()}
         </div>
     }
 }

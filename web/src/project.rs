@@ -1,10 +1,10 @@
 //! The project in this browser. It holds the same files as a folder on disk; `ts/project.ts` stores them.
 
 use leptos::prelude::*;
-use loadbearing_core::Result;
 use loadbearing_core::document::Document;
 use loadbearing_core::host::path;
 use loadbearing_core::store;
+use loadbearing_core::{Error, Result};
 use wasm_bindgen::prelude::*;
 
 use crate::bridge;
@@ -84,6 +84,33 @@ impl Project {
         let path = std::iter::once(name.to_owned()).chain(numbered).find(fits).unwrap_or_default();
         self.write(&path, bytes);
         path
+    }
+
+    /// Moves a document, with its cases, and returns its path.
+    pub fn rename(self, from: &str, to: &str) -> Result<String> {
+        let to = path::normalise(to.trim());
+        let taken = self.read(&to).is_some() || !self.under(&format!("{to}/")).is_empty();
+        if to != from
+            && (to.is_empty() || taken || !store::is_ordinary_path(&to) || to.starts_with(store::DIR))
+        {
+            return Err(Error::input(
+                "bad-path",
+                format!("{to:?} is taken, or is no path in the project. Choose another."),
+            ));
+        }
+        let cases = |document| format!("{}/cases/{}.json", store::DIR, store::key(document));
+        for (from, to) in [(from.to_owned(), to.clone()), (cases(from), cases(&to))] {
+            if let Some(bytes) = self.read(&from) {
+                self.remove(&from);
+                self.write(&to, &bytes);
+            }
+        }
+        Ok(to)
+    }
+
+    /// The paths that start with `prefix`.
+    pub fn under(self, prefix: &str) -> Vec<String> {
+        bridge::project_paths().into_iter().filter(|path| path.starts_with(prefix)).collect()
     }
 
     pub fn download(self, path: &str) {

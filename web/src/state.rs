@@ -2,7 +2,9 @@
 
 use leptos::prelude::*;
 use loadbearing_core::Error;
+use loadbearing_core::check::clients::Client;
 use loadbearing_core::document::Document;
+use serde_json::json;
 
 use crate::bridge;
 use crate::endpoint::Endpoint;
@@ -19,6 +21,8 @@ pub struct App {
     pub route: RwSignal<Route>,
     /// The path of the document being worked on. `None` only if the project has none.
     pub document: Memo<Option<String>>,
+    /// The client whose way of loading files counts, as a request names it. Empty for none.
+    pub client: RwSignal<String>,
     /// Messages above every screen, until they are dismissed.
     pub banners: RwSignal<Vec<(Tone, String)>>,
     chosen: RwSignal<Option<String>>,
@@ -37,7 +41,15 @@ impl App {
             chosen.get().filter(|path| paths.contains(path)).or_else(|| paths.first().cloned())
         });
         let route = RwSignal::new(Route::current());
-        let app = Self { project, endpoint: Endpoint::restore(), route, document, banners, chosen };
+        let app = Self {
+            project,
+            endpoint: Endpoint::restore(),
+            route,
+            document,
+            client: RwSignal::default(),
+            banners,
+            chosen,
+        };
         provide_context(app);
         app
     }
@@ -50,6 +62,10 @@ impl App {
     pub fn choose(self, path: String) {
         bridge::write_preference(CHOSEN_DOCUMENT, Some(&path));
         self.chosen.set(Some(path));
+    }
+
+    pub fn chosen_client(self) -> Option<Client> {
+        Client::ALL.into_iter().find(|client| json!(client) == *self.client.read())
     }
 
     /// Adds the files that are documents to the project, and names the rest.

@@ -7,7 +7,7 @@ import { Annotation, EditorState, type Extension, Transaction } from "@codemirro
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter, styleTags, tags } from "@lezer/highlight";
 import { parser, Table } from "@lezer/markdown";
-import { type Mark, marks, offsetOf, type Shade, setMarks, setShades, shades } from "./marks.ts";
+import { type Mark, marks, type Shade, setMarks, setShades, shades } from "./marks.ts";
 
 const markdown = new Language(
   defineLanguageFacet(),
@@ -89,9 +89,10 @@ export class Editor {
     this.view.dispatch({ effects: setShades.of(JSON.parse(json) as Shade[]) });
   }
 
-  /** Scrolls to a place, and if `focus` puts the cursor there. */
-  reveal(line: number, utf16Offset: number, focus: boolean): void {
-    const anchor = offsetOf(this.view.state, line, utf16Offset);
+  /** Scrolls to a line, and if `focus` puts the cursor there. */
+  reveal(line: number, focus: boolean): void {
+    const { doc } = this.view.state;
+    const anchor = doc.line(Math.min(line, doc.lines)).from;
     const effects = EditorView.scrollIntoView(anchor, { y: "start", yMargin: 48 });
     this.view.dispatch({ selection: { anchor }, effects });
     if (focus) this.view.focus();

@@ -11,14 +11,15 @@ export interface Mark {
   to: Place;
   /** Classes of `write.css`. */
   kind: string;
+  group: string;
   title: string;
   reason: string;
+  help: string;
 }
 
 export interface Shade {
-  from: Place;
-  /** The start of the first line that is not shaded. */
-  to: Place;
+  line: number;
+  end_line: number;
   kind: string;
 }
 
@@ -26,7 +27,7 @@ export const setMarks = StateEffect.define<Mark[]>();
 export const setShades = StateEffect.define<Shade[]>();
 
 /** CodeMirror counts a CRLF as one unit. */
-export function offsetOf(state: EditorState, line: number, utf16Offset: number): number {
+function offsetOf(state: EditorState, line: number, utf16Offset: number): number {
   const offset = utf16Offset - (line - 1) * (state.lineBreak.length - 1);
   return Math.max(0, Math.min(offset, state.doc.length));
 }
@@ -57,9 +58,9 @@ const underlines = decorations(setMarks, (mark, state) => {
 
 export const shades = decorations(setShades, (shade, state) => {
   const decoration = Decoration.line({ class: `shade ${shade.kind}` });
-  const [lines, end] = [[] as Range<Decoration>[], offsetOf(state, ...shade.to)];
-  for (let at = offsetOf(state, ...shade.from); at < end; at = state.doc.lineAt(at).to + 1) {
-    lines.push(decoration.range(state.doc.lineAt(at).from));
+  const lines: Range<Decoration>[] = [];
+  for (let line = shade.line; line <= Math.min(shade.end_line, state.doc.lines); line++) {
+    lines.push(decoration.range(state.doc.line(line).from));
   }
   return lines;
 });
@@ -75,8 +76,9 @@ const reasons = hoverTooltip((view, position) => {
   const cards: HTMLElement[] = [];
   let [start, end] = [position, position];
   view.state.field(underlines).between(position, position, (from, to, { spec }) => {
-    const { kind, title, reason } = spec.mark as Mark;
-    cards.push(element("div", "", element("span", `badge ${kind}`, title), element("p", "", reason)));
+    const { kind, group, title, reason, help } = spec.mark as Mark;
+    const heading = element("strong", "", element("span", `badge ${kind}`, group), " ", title);
+    cards.push(element("div", "", heading, element("p", "", reason), element("p", "muted", help)));
     [start, end] = [Math.min(start, from), Math.max(end, to)];
   });
   if (cards.length === 0) return null;

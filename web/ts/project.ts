@@ -6,7 +6,7 @@ import { Database, type StoredFile } from "./database.ts";
 export type SaveState = "saved" | "saving" | "full" | "refused";
 
 export interface ProjectListener {
-  /** Files were written or removed. Appends, which a run makes by the hundred, are not reported. */
+  /** Files were written or removed. Journal entries, which a run makes by the hundred, are not reported. */
   changed(): void;
   saveState(state: SaveState): void;
   /** Another tab had changed `path` too. Its version is now at `copy`. */
@@ -19,6 +19,7 @@ type Pending = { kind: "replaced" } | { kind: "appended"; from: number };
 const SAVE_DELAY_MS = 150;
 const RETRY_DELAY_MS = 3000;
 const STATE_FOLDER = ".loadbearing/";
+const JOURNAL = `${STATE_FOLDER}journal/`;
 
 function concat(head: Uint8Array, tail: Uint8Array): Uint8Array {
   const whole = new Uint8Array(head.length + tail.length);
@@ -104,7 +105,7 @@ export class Project {
     // A path outside the project holds a command's input, such as a transcript, and is never stored.
     if (path.startsWith("/")) return;
     this.pending.set(path, pending);
-    if (pending.kind === "replaced") this.announceChange();
+    if (!path.startsWith(JOURNAL)) this.announceChange();
     if (this.state === "saved") this.setState("saving");
     this.saveAfter(SAVE_DELAY_MS);
   }
@@ -166,7 +167,7 @@ export class Project {
         const bytes = merges ? concat(theirs, ours.subarray(pending.from)) : ours;
         const record = bytes && { path, bytes, stamp: newStamp() };
         commits.push(() => this.saved(path, ours, record));
-        if (!theirs || merges || same(theirs, ours)) return [record ?? path];
+        if (!theirs || merges || same(theirs, ours) || path.startsWith(JOURNAL)) return [record ?? path];
 
         const copy = { path: this.copyPath(path), bytes: theirs, stamp: newStamp() };
         touched.push(copy.path);
@@ -218,7 +219,7 @@ export class Project {
       const stored = await this.database?.get(path);
       if (!this.pending.has(path)) this.adopt(path, stored);
     }
-    this.announceChange();
+    if (paths.some((path) => !path.startsWith(JOURNAL))) this.announceChange();
   }
 
   /** A free path for another tab's version. A copy of stored state must not be read as state. */

@@ -1,6 +1,8 @@
 //! One module for each screen.
 
 mod endpoint;
+mod project;
+mod review;
 mod write;
 
 use leptos::prelude::AnyView;
@@ -30,5 +32,7 @@ pub struct Screen {
 #[rustfmt::skip]
 pub const SCREENS: &[Screen] = &[
     Screen { route: "write", title: "Write", place: Place::Steps, documents: true, view: write::view },
+    Screen { route: "review", title: "Review", place: Place::Steps, documents: false, view: review::view },
+    Screen { route: "project", title: "Project", place: Place::Settings, documents: false, view: project::view },
     Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
 ];

@@ -1,6 +1,10 @@
 //! Labelled inputs, each bound to a signal.
 
 use leptos::prelude::*;
+use loadbearing_core::check::clients::Client;
+use serde_json::json;
+
+use crate::state::App;
 
 fn field(label: &'static str, hint: &'static str, control: AnyView) -> AnyView {
     view! {
@@ -80,6 +84,16 @@ pub fn Select(
         </select>
     };
     field(label, hint, control.into_any())
+}
+
+/// Chooses `App::client`. `unset` names the choice of none.
+#[component]
+pub fn ClientSelect(label: &'static str, unset: &'static str) -> impl IntoView {
+    let option =
+        |client: Client| (json!(client).as_str().unwrap_or_default().to_owned(), client.name().to_owned());
+    let mut choices = options(&[("", unset)]);
+    choices.extend(Client::ALL.map(option));
+    view! { <Select label value=App::get().client options=choices /> }
 }
 
 #[component]

@@ -7,7 +7,7 @@ mod layout;
 mod needs;
 
 pub use editor::EditorHandle;
-pub use fields::{Checkbox, Select, TextArea, TextField, options};
+pub use fields::{Checkbox, ClientSelect, Select, TextArea, TextField, options};
 pub use files::{FilePicker, PickedFile, read_files};
 pub use layout::{Badge, Empty, Meter, Notice, Page, Stat};
 pub use needs::{NeedsDocument, NeedsEndpoint};

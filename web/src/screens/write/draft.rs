@@ -16,11 +16,11 @@ struct Draft {
 }
 
 /// Loads the chosen document whenever it changes, and returns what the editor calls with each
-/// edit. `changed` gets the path and bytes after either.
+/// edit. `changed` is called after either, with whether the change was typed.
 pub fn connect(
     app: App,
     editor: EditorHandle,
-    changed: impl Fn(&str, &[u8]) + Copy + 'static,
+    changed: impl Fn(bool) + Copy + 'static,
 ) -> Box<dyn Fn(String)> {
     let (draft, on_show) = (StoredValue::new_local(Draft::default()), OnShow::get());
     Effect::new(move || {
@@ -32,7 +32,7 @@ pub fn connect(
         }
         let text = decode_text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
         editor.with(|editor| editor.open(&path, &text));
-        untrack(|| changed(&path, &bytes));
+        untrack(|| changed(false));
         let encoded = (text.as_bytes() != bytes).then(|| Document::decode(&bytes).ok()).flatten();
         draft.set_value(Draft { path, bytes, encoded });
     });
@@ -41,7 +41,7 @@ pub fn connect(
             draft.bytes = encode(app, draft, text);
             app.project.write(&draft.path, &draft.bytes);
         });
-        draft.with_value(|draft| changed(&draft.path, &draft.bytes));
+        changed(true);
     })
 }
 

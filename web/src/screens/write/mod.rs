@@ -1,14 +1,106 @@
-//! The editor.
+//! The editor, with what `check` finds in the text as it is typed.
 
 mod draft;
+mod findings;
+mod size;
+mod welcome;
+
+use std::time::Duration;
 
 use leptos::prelude::*;
+use loadbearing_core::Result;
+use loadbearing_core::check::clients::{self, LimitUse, SectionSize};
+use loadbearing_core::check::{self, Finding};
+use loadbearing_core::document::{Document, Size};
 
+use crate::job::failure;
 use crate::state::App;
-use crate::ui::{EditorHandle, NeedsDocument};
+use crate::ui::EditorHandle;
+
+/// A check slower than this would be felt between keys, so it waits for a pause instead.
+const INSTANT_MS: f64 = 30.0;
+const PAUSE: Duration = Duration::from_millis(500);
+
+pub struct Checked {
+    size: Size,
+    findings: Vec<Finding>,
+    limits: Vec<LimitUse>,
+    sections: Vec<SectionSize>,
+}
+
+/// The last check, or why the text cannot be checked.
+#[derive(Clone, Copy)]
+pub struct Latest(RwSignal<Option<Result<Checked>>>);
+
+impl Latest {
+    /// Follows one part of the check, so that a view is drawn again only when that part changes.
+    fn part<T: Default + PartialEq + Send + Sync + 'static>(
+        self,
+        pick: impl Fn(&Checked) -> T + Send + Sync + 'static,
+    ) -> Memo<T> {
+        Memo::new(move |_| {
+            self.0.with(|latest| latest.iter().flatten().next().map(&pick).unwrap_or_default())
+        })
+    }
+}
 
 pub fn view() -> AnyView {
-    let editor = EditorHandle::new();
-    let pane = editor.pane("Document", Some(draft::connect(App::get(), editor, |_, _| ())));
-    view! { <NeedsDocument><p></p></NeedsDocument> <div class="workspace"><h1 class="unseen" tabindex="-1">"Write"</h1>{pane}</div> }.into_any()
+    let document = App::get().document;
+    let present = Memo::new(move |_| document.with(Option::is_some));
+    (move || if present.get() { view! { <Workspace /> }.into_any() } else { welcome::view() }).into_any()
+}
+
+#[component]
+fn Workspace() -> impl IntoView {
+    let (app, editor, latest) = (App::get(), EditorHandle::new(), Latest(RwSignal::new(None)));
+    let (last_ms, waiting) = (StoredValue::new(0.0), StoredValue::new(None::<TimeoutHandle>));
+    let check_now = move || {
+        let Some(path) = app.document.get_untracked().filter(|_| !last_ms.is_disposed()) else { return };
+        let start = js_sys::Date::now();
+        latest
+            .0
+            .set(Some(app.project.document(&path).map(|document| inspect(app, editor, &path, &document))));
+        last_ms.set_value(js_sys::Date::now() - start);
+    };
+    let changed = move |typed: bool| {
+        waiting.get_value().inspect(|timer| timer.clear());
+        if typed && last_ms.get_value() > INSTANT_MS {
+            waiting.set_value(set_timeout_with_handle(check_now, PAUSE).ok());
+        } else {
+            check_now();
+        }
+    };
+    Effect::watch(move || app.client.track(), move |_, _, _| check_now(), false);
+    let error = Memo::new(move |_| latest.0.with(|latest| latest.as_ref()?.as_ref().err().cloned()));
+    view! {
+        <h1 class="unseen" tabindex="-1">"Write"</h1>
+        <div class="workspace">
+            {editor.pane("Document", Some(draft::connect(app, editor, changed)))}
+            <aside class="panel" aria-label="Size and findings">
+                {move || error.get().map(failure)}
+                <size::Cost latest />
+                <div class="next">
+                    <p>"Which of these lines change what a model does?"</p>
+                    <a class="button primary" href="#/cases">"Test it"</a>
+                </div>
+                <findings::List latest editor />
+                <size::Sections latest editor />
+            </aside>
+        </div>
+    }
+}
+
+fn inspect(app: App, editor: EditorHandle, path: &str, document: &Document) -> Checked {
+    let mut found = check::findings(document);
+    found.retain(|finding| !finding.silenced);
+    editor.with(|editor| editor.mark(&findings::marks(document, &found)));
+    Checked {
+        size: document.size(),
+        findings: found,
+        limits: clients::limits(path, untrack(|| app.chosen_client()))
+            .iter()
+            .map(|limit| limit.measure(document))
+            .collect(),
+        sections: clients::section_sizes(document),
+    }
 }
