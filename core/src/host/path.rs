@@ -31,6 +31,13 @@ pub fn join(folder: &str, path: &str) -> String {
     }
 }
 
+/// The way from `folder` to `path`. Both are normalised, and both or neither are absolute.
+pub fn relative(folder: &str, path: &str) -> String {
+    let parts = |text| str::split(text, '/').filter(|part| !part.is_empty());
+    let common = parts(folder).zip(parts(path)).take_while(|(a, b)| a == b).count();
+    parts(folder).skip(common).map(|_| "..").chain(parts(path).skip(common)).collect::<Vec<_>>().join("/")
+}
+
 pub fn parent(path: &str) -> &str {
     path.rfind('/').map_or("", |slash| &path[..slash.max(1)])
 }
@@ -70,6 +77,7 @@ mod tests {
         assert_eq!(join("", "./c.md"), "c.md");
         assert_eq!((parent("/a"), parent("a"), parent("a/b/c")), ("/", "", "a/b"));
         assert_eq!((stem("a/b.md"), stem(".cursorrules")), ("b", ".cursorrules"));
+        assert_eq!((relative("a/b", "a/c/d.md"), relative("", "a")), ("../c/d.md".into(), "a".into()));
         assert_eq!(slug("/docs/AGENTS.md"), "docs-AGENTS-md");
     }
 }
