@@ -1,6 +1,7 @@
 //! A scripted outside for tests.
 
 mod files;
+pub mod simulated;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
