@@ -26,11 +26,16 @@ impl Document {
                 ));
             };
             text.push_str(kept);
-            text.push_str(&to_lf(&edit.text).replace('\n', self.line_ending_at(edit.span.start)));
+            text.push_str(&self.as_written(edit));
             copied = edit.span.end;
         }
         text.push_str(&self.text[copied..]);
         self.with_text(text)
+    }
+
+    /// The edit's text with the line endings that it will get.
+    pub fn as_written(&self, edit: &Edit) -> String {
+        to_lf(&edit.text).replace('\n', self.line_ending_at(edit.span.start))
     }
 
     /// Another text in this document's encoding.
