@@ -94,7 +94,7 @@ impl Rule<'_> {
         };
         note(
             own,
-            marker(own, HARM).or_else(|| aside(own, self.cue.start, self.form() == Some(Form::Inherited))),
+            aside(own, self.cue.start, self.form() == Some(Form::Inherited)).or_else(|| marker(own, HARM)),
         );
         // A ban tucked into a positive instruction is complete; the next order starts another rule.
         let is_tucked = own.before(own.clause_of(self.cue.start).tokens.start).kind == Kind::Open;

@@ -102,6 +102,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// One line that says what was found.
+    pub fn headline(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Preserve if self.is_battle_scar() => "A battle-scar",
+            Verdict::Preserve => "Held back in doubt",
+            _ => self.pattern.summary(),
+        }
+    }
+
     /// Whether it was preserved for a reason found in the text, and not for doubt.
     pub fn is_battle_scar(&self) -> bool {
         self.verdict == Verdict::Preserve && self.tier <= 2

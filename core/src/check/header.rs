@@ -23,6 +23,12 @@ pub fn value(document: &Document, key: &str) -> Option<String> {
     Some(unquoted.unwrap_or(joined).to_owned())
 }
 
+/// The line that sets `key`, or 1 if none does.
+pub fn line(document: &Document, key: &str) -> usize {
+    let sets_key = |line: &str| line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':'));
+    document.frontmatter().and_then(|yaml| yaml.lines().position(sets_key)).map_or(1, |index| index + 2)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

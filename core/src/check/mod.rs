@@ -3,16 +3,23 @@
 
 mod classify;
 pub mod clients;
+mod duplicates;
 mod english;
+pub mod explain;
 mod fences;
 mod finding;
 mod header;
+mod inspect;
 mod instruction;
+mod notice;
+pub mod output;
 mod patterns;
 mod reading;
 mod safety;
 mod silence;
 
 pub use finding::{Finding, Pattern, Verdict, findings};
+pub use inspect::{CheckedFile, ClientLoad, Inspector, inspect};
 pub use instruction::is_instruction;
+pub use notice::{Notice, NoticeCode};
 pub use safety::is_safety_rule;

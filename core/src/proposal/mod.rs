@@ -23,8 +23,8 @@ pub use apply::{Applied, AppliedFile, Consent, applied, applied_record, apply, u
 pub use conditions::{Condition, is_protective};
 pub use decisions::{Choice, Decision, Decisions, Rejection, Selection, rejections};
 pub use draft::{Draft, Gate, Passed};
-pub(crate) use paths::writable;
 pub use lineage::BlockMove;
+pub(crate) use paths::writable;
 pub use plan::{ARCHIVE, FileChange};
 pub use stored::{attachment, folder, list, load};
 pub use view::{FileView, ItemView, ProposalStatus, ProposalSummary, ProposalView};

@@ -17,6 +17,8 @@ interface Entry {
 /** A command's file is loaded only when it runs, which keeps start-up short. */
 // biome-ignore format: one line for each command
 export const registry: Record<string, Entry> = {
+  check: { topic: "inspect", summary: "Find unclear rules, and what a file costs to load", load: async () => (await import("./commands/check.ts")).check },
+  explain: { topic: "inspect", summary: "Explain a code that check reports", load: async () => (await import("./commands/check.ts")).explain },
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
   export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
   import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },

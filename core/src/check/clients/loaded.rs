@@ -38,7 +38,7 @@ pub struct Imported {
 /// What `client` loads when `document` is the file at `file`. Imports that are missing, unreadable
 /// or outside the project stay as the words that name them.
 pub fn loaded(client: Client, file: &str, document: &Document, files: &dyn Files) -> Loaded {
-    let is_skill = FileKind::of(file) == Some(FileKind::Skill);
+    let is_skill = FileKind::resembling(file) == Some(FileKind::Skill);
     let spent_above =
         if client == Client::Codex && !is_skill { spent_above(file, files) } else { Vec::new() };
     let exists = |file: &str| matches!(files.stat(file), Ok(Some(_)));
@@ -75,16 +75,15 @@ pub fn chain(client: Client, file: &str, files: &dyn Files) -> Vec<String> {
     if !path::is_inside(file) {
         return Vec::new();
     }
-    let above = |folder: &&str| (!folder.is_empty()).then(|| path::parent(folder).to_owned());
-    let mut folder = path::parent(file).to_owned();
+    let mut folder = path::parent(file);
     let mut chain = Vec::new();
-    while let Some(parent) = above(&folder.as_str()) {
-        let mut candidates = names.iter().map(|name| path::join(&parent, name));
+    while !folder.is_empty() {
+        folder = path::parent(folder);
+        let mut candidates = names.iter().map(|name| path::join(folder, name));
         chain.extend(
             candidates
                 .find(|file| matches!(files.stat(file), Ok(Some(stat)) if !stat.is_dir && stat.bytes > 0)),
         );
-        folder = parent;
     }
     chain.reverse();
     chain

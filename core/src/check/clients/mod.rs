@@ -64,6 +64,33 @@ impl FileKind {
             _ => return None,
         })
     }
+
+    /// Also recognises a copy under another name, such as `old-agents.md`, whose limits still matter.
+    pub fn resembling(file: &str) -> Option<Self> {
+        let name = path::file_name(file).to_ascii_lowercase();
+        let endings = [
+            ("agents.md", Self::Agents),
+            ("claude.md", Self::Claude),
+            ("gemini.md", Self::Gemini),
+            ("skill.md", Self::Skill),
+            ("copilot-instructions.md", Self::Copilot),
+            (".mdc", Self::CursorRule),
+        ];
+        Self::of(file)
+            .or_else(|| endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, kind)| kind))
+    }
+
+    /// The client that the file is first of all written for.
+    pub fn client(self) -> Option<Client> {
+        match self {
+            Self::Agents | Self::AgentsOverride => Some(Client::Codex),
+            Self::Claude | Self::ClaudeRule => Some(Client::Claude),
+            Self::CursorRule | Self::CursorStray | Self::CursorLegacy => Some(Client::Cursor),
+            Self::Copilot | Self::CopilotScoped => Some(Client::Copilot),
+            Self::Gemini => Some(Client::Gemini),
+            Self::Skill => None,
+        }
+    }
 }
 
 impl Client {
@@ -193,18 +220,12 @@ pub const CLAUDE_ON_DEMAND_CHARACTERS: usize = 40_000;
 /// The limits that bear on a file: those of `client`, or else of the clients that its name points to.
 pub fn limits(file: &str, client: Option<Client>) -> Vec<Limit> {
     use {FileKind as Kind, LimitUnit::*};
-    let kind = FileKind::of(file);
+    let kind = FileKind::resembling(file);
     let limit = |client, amount, unit, cuts| Limit { client, amount, unit, cuts };
     if kind == Some(Kind::Skill) {
         return vec![limit(None, 500, Lines, false), limit(None, 5_000, Tokens, false)];
     }
-    let client = client.or(match kind {
-        Some(Kind::Agents | Kind::AgentsOverride) => Some(Client::Codex),
-        Some(Kind::Claude | Kind::ClaudeRule) => Some(Client::Claude),
-        Some(Kind::CursorRule | Kind::CursorLegacy) => Some(Client::Cursor),
-        Some(Kind::Copilot | Kind::CopilotScoped) => Some(Client::Copilot),
-        _ => None,
-    });
+    let client = client.or(kind.and_then(Kind::client));
     match client {
         Some(Client::Codex) => vec![limit(client, CODEX_BYTES, Bytes, true)],
         Some(Client::Claude) => vec![limit(client, 200, Lines, false)],

@@ -1,0 +1,84 @@
+//! The results of `check` for terminals, code scanning and GitHub's annotations.
+
+pub mod github;
+pub mod sarif;
+mod snippet;
+pub mod text;
+
+use super::{CheckedFile, Finding, NoticeCode, Verdict};
+
+/// What to report beyond the files' findings and notices.
+#[derive(Default)]
+pub struct Emphasis<'a> {
+    pub show_preserved: bool,
+    /// Codes that fail the run.
+    pub denied: &'a [String],
+    pub max_tokens: Option<usize>,
+}
+
+impl Emphasis<'_> {
+    pub fn shows(&self, finding: &Finding) -> bool {
+        self.show_preserved || finding.verdict != Verdict::Preserve
+    }
+
+    /// A preserved finding never fails a run, or the only way to pass would be to delete a scar.
+    pub fn denies(&self, finding: &Finding) -> bool {
+        finding.verdict != Verdict::Preserve && self.denied.iter().any(|code| code == finding.pattern.code())
+    }
+
+    pub fn denies_notice(&self, code: NoticeCode) -> bool {
+        self.denied.iter().any(|denied| denied == code.code())
+    }
+
+    pub fn over_budget(&self, file: &CheckedFile) -> Option<String> {
+        let most = self.max_tokens.filter(|most| file.size.tokens_estimate > *most)?;
+        let (tokens, most) = (thousands(file.size.tokens_estimate), thousands(most));
+        Some(format!("The file has about {tokens} tokens, over --max-tokens {most}. Shorten it."))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Note,
+    Warning,
+    Error,
+}
+
+/// A finding, a notice or a blown budget, as CI systems take them.
+struct Diagnostic<'a> {
+    code: &'static str,
+    level: Level,
+    line: usize,
+    finding: Option<&'a Finding>,
+    message: String,
+}
+
+fn diagnostics<'a>(file: &'a CheckedFile, emphasis: &Emphasis) -> Vec<Diagnostic<'a>> {
+    let whole = |code, level, line, message| Diagnostic { code, level, line, finding: None, message };
+    let budget = emphasis.over_budget(file).map(|message| whole("max-tokens", Level::Error, 1, message));
+    let notices = file.notices.iter().map(|notice| {
+        let level = match notice.code {
+            code if emphasis.denies_notice(code) => Level::Error,
+            NoticeCode::SizeAdvice | NoticeCode::NotEnglish => Level::Note,
+            _ => Level::Warning,
+        };
+        whole(notice.code.code(), level, notice.line, notice.message.clone())
+    });
+    let findings = file.findings.iter().filter(|finding| emphasis.shows(finding)).map(|finding| Diagnostic {
+        code: finding.pattern.code(),
+        level: if emphasis.denies(finding) { Level::Error } else { Level::Note },
+        line: finding.line,
+        finding: Some(finding),
+        message: format!("{}. {} {}", finding.headline(), finding.reason, finding.help),
+    });
+    budget.into_iter().chain(notices).chain(findings).collect()
+}
+
+/// `32,768`.
+pub fn thousands(number: usize) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", thousands(number / 1000), number % 1000)
+    }
+}
