@@ -1,6 +1,6 @@
 //! Differences between texts as plain data, for terminals, reports and the page.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
@@ -160,6 +160,24 @@ fn push_lines(diff: &mut String, sign: char, lines: &[&str]) {
         if !line.ends_with('\n') {
             diff.push_str("\n\\ No newline at end of file\n");
         }
+    }
+}
+
+/// The words of a text, for telling a rewrite from a different text.
+pub struct Wording(HashSet<String>);
+
+impl Wording {
+    /// How many others a text is compared with in search of its rewrite. Keeps a total rewrite linear.
+    pub const SEARCH_WINDOW: usize = 400;
+
+    pub fn of(text: &str) -> Self {
+        let words = split_words(text).into_iter().filter(|word| word.starts_with(char::is_alphanumeric));
+        Self(words.map(str::to_lowercase).collect())
+    }
+
+    /// The share of words in common, from 0 to 1.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        2.0 * self.0.intersection(&other.0).count() as f32 / (self.0.len() + other.0.len()).max(1) as f32
     }
 }
 

@@ -50,6 +50,14 @@ impl Encoding {
     }
 }
 
+/// Whether some file with this text has this SHA-256.
+pub fn could_hash_to(text: &str, hash: &str) -> bool {
+    let utf16 = |big_endian| [false, true].map(|bom| Encoding::Utf16 { big_endian, bom });
+    let utf8 = [false, true].map(|bom| Encoding::Utf8 { bom });
+    let mut all = [utf8, utf16(false), utf16(true)].into_iter().flatten().chain([Encoding::Windows1252]);
+    all.any(|encoding| encoding.unwritable(text).is_none() && super::sha256(encoding.encode(text)) == hash)
+}
+
 fn single_byte(c: char) -> Option<u8> {
     match u8::try_from(c) {
         Ok(byte) if !(0x80..0xa0).contains(&byte) => Some(byte),

@@ -21,7 +21,7 @@ use std::collections::HashMap;
 use crate::{Error, Result};
 pub use blocks::{Block, BlockKind};
 pub use edit::Edit;
-pub use encoding::Encoding;
+pub use encoding::{Encoding, could_hash_to};
 pub use imports::Import;
 pub use position::Position;
 pub use sections::Section;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Condition, Item, ItemLabel, Proposal, ProposalEvidence, plan, stored};
 use crate::document::Document;
-use crate::host::{Host, path};
+use crate::host::Host;
 use crate::store::Transaction;
 use crate::{Error, Result};
 
@@ -69,6 +69,12 @@ impl Draft {
     /// A file for the proposal's folder, such as a report.
     pub fn attach(mut self, name: &str, text: impl Into<String>) -> Self {
         self.attachments.push((name.to_owned(), text.into()));
+        self.lists(name)
+    }
+
+    /// An attachment that the caller writes itself.
+    pub(super) fn lists(mut self, name: &str) -> Self {
+        self.proposal.attachments.push(name.to_owned());
         self
     }
 
@@ -113,7 +119,6 @@ impl Draft {
         proposal.bases.retain(|path, _| touched.contains(path.as_str()));
         check_items(&proposal, &gated_texts)?;
 
-        proposal.attachments = attachments.iter().map(|(name, _)| name.clone()).collect();
         proposal.created_at = host.timestamp();
         proposal.fingerprint = stored::fingerprint(&proposal);
         if proposal.id.is_empty() {
@@ -150,5 +155,5 @@ fn default_id(proposal: &Proposal) -> String {
     let first_change =
         proposal.items.iter().flat_map(|item| &item.changes).next().map(|change| change.path());
     let file = proposal.bases.keys().next().map(String::as_str).or(first_change).unwrap_or_default();
-    stored::name(&proposal.workflow, path::stem(file), &proposal.fingerprint)
+    crate::report::output_name(&proposal.workflow, file, &proposal.fingerprint)
 }

@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diff::Wording;
 use crate::document::Document;
 
 /// The share of words two blocks must have in common to count as versions of one.
 const LIKENESS: f32 = 0.3;
-/// How many new blocks are searched for each old one. Keeps a total rewrite linear.
-const CANDIDATES: usize = 400;
 
 /// A block whose id or file changed. Blocks that kept both are not listed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,14 +25,7 @@ struct Located<'a> {
     path: &'a str,
     id: String,
     text: &'a str,
-    words: HashSet<String>,
-}
-
-impl Located<'_> {
-    fn likeness(&self, other: &Self) -> f32 {
-        let shared = self.words.intersection(&other.words).count();
-        2.0 * shared as f32 / (self.words.len() + other.words.len()).max(1) as f32
-    }
+    words: Wording,
 }
 
 /// The blocks of `these` that `those` do not have under the same path and id.
@@ -45,12 +37,11 @@ fn only_in<'a>(these: &'a [(String, Document)], those: &[(String, Document)]) ->
             twins.flat_map(|(_, twin)| (0..twin.blocks().len()).map(|block| twin.block_id(block))).collect();
         for block in (0..document.blocks().len()).filter(|&block| !kept.contains(document.block_id(block))) {
             let text = document.block_text(block);
-            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
             found.push(Located {
                 path,
                 id: document.block_id(block).to_owned(),
                 text,
-                words: words.map(str::to_lowercase).collect(),
+                words: Wording::of(text),
             });
         }
     }
@@ -65,8 +56,12 @@ pub(super) fn trace(before: &[(String, Document)], after: &[(String, Document)])
         .map(|old| fresh.iter().position(|new| new.text == old.text).map(|index| fresh.remove(index)))
         .collect();
     let trace_one = |(index, (old, moved)): (usize, (&Located, &Option<Located>))| {
-        let start = (index * fresh.len() / gone.len()).saturating_sub(CANDIDATES / 2);
-        let near = fresh.iter().skip(start).take(CANDIDATES).map(|new| (old.likeness(new), new));
+        let start = (index * fresh.len() / gone.len()).saturating_sub(Wording::SEARCH_WINDOW / 2);
+        let near = fresh
+            .iter()
+            .skip(start)
+            .take(Wording::SEARCH_WINDOW)
+            .map(|new| (old.words.likeness(&new.words), new));
         let alike = near.filter(|(likeness, _)| *likeness >= LIKENESS);
         let heir = moved.as_ref().or_else(|| alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, new)| new));
         BlockMove {

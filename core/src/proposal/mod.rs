@@ -5,6 +5,7 @@
 mod apply;
 mod conditions;
 mod decisions;
+mod deliver;
 mod draft;
 mod lineage;
 mod paths;
@@ -22,6 +23,7 @@ use crate::document::Document;
 pub use apply::{Applied, AppliedFile, Consent, applied, applied_record, apply, undo};
 pub use conditions::{Condition, is_protective};
 pub use decisions::{Choice, Decision, Decisions, Rejection, Selection, rejections};
+pub use deliver::deliver;
 pub use draft::{Draft, Gate, Passed};
 pub use lineage::BlockMove;
 pub(crate) use paths::writable;

@@ -3,9 +3,9 @@
 use super::Proposal;
 use crate::document::sha256;
 use crate::host::{Host, path};
+use crate::report::OUTPUTS as ROOT;
 use crate::{Error, Result, store};
 
-const ROOT: &str = ".loadbearing/proposals";
 pub(super) const VERSION: u32 = 1;
 
 pub fn folder(id: &str) -> String {
@@ -21,12 +21,6 @@ pub(super) fn is_plain_name(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('.')
         && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
-}
-
-/// As in `distill-agents-1a2b3c4d`.
-pub(super) fn name(workflow: &str, subject: &str, hash: &str) -> String {
-    let subject: String = subject.chars().take(32).collect();
-    path::slug(&format!("{workflow} {subject} {}", &hash[..8])).to_lowercase()
 }
 
 pub(super) fn fingerprint(proposal: &Proposal) -> String {
@@ -72,8 +66,14 @@ fn read(host: &Host, id: &str) -> Result<Option<Proposal>> {
 }
 
 fn ids(host: &Host) -> Result<Vec<String>> {
-    let entries = host.files.list(ROOT)?.into_iter();
-    Ok(entries.filter(|entry| entry.is_dir && is_plain_name(&entry.name)).map(|entry| entry.name).collect())
+    let mut ids = Vec::new();
+    for entry in host.files.list(ROOT)? {
+        // A run that proposes nothing leaves a folder with only its report.
+        if entry.is_dir && is_plain_name(&entry.name) && host.files.stat(&file(&entry.name))?.is_some() {
+            ids.push(entry.name);
+        }
+    }
+    Ok(ids)
 }
 
 /// Oldest first. One that cannot be read is left out with a warning.

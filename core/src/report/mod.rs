@@ -1,6 +1,21 @@
 //! One report value for every workflow that runs the harness.
 
+mod account;
 mod client;
+mod comparison;
+mod content;
+mod heat;
+mod html;
+pub mod link;
+pub mod markdown;
+mod opened;
+mod outline;
+mod quotes;
+mod saved;
+mod seal;
+#[cfg(test)]
+mod tests;
+mod verify;
 
 use std::collections::BTreeMap;
 
@@ -10,7 +25,13 @@ use crate::cases::{Coverage, TransferSet};
 use crate::document::{Document, Size, SizeDelta};
 use crate::harness::{Baseline, DocumentVersion, Harness, Rigor, Trial, TrialSummary, WorstCase, rules};
 use crate::model::Role;
+pub use account::{Account, Prices, grouped};
 pub use client::ClientView;
+pub use comparison::{Comparison, InstructionChange};
+pub use heat::{BlockLabel, BlockMap, MappedBlock, Probe, totals};
+pub use opened::Opened;
+pub use quotes::{Mark, Passage};
+pub use saved::{OUTPUTS, SavedReport, output_name};
 
 pub const VERSION: u32 = 1;
 
@@ -53,6 +74,14 @@ pub struct Report {
     pub budget: RunBudget,
     /// Anything else that the reader should know.
     pub notes: Vec<String>,
+    pub prices: Option<Prices>,
+    /// For `compare`.
+    pub comparison: Option<Comparison>,
+    /// For `map`.
+    pub map: Option<BlockMap>,
+    /// Hashes of its parts, by JSON pointer. Empty until [`Report::sealed`].
+    #[serde(default)]
+    pub seals: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -214,7 +243,58 @@ impl Report {
             locks: None,
             budget: RunBudget::default(),
             notes: Vec::new(),
+            prices: None,
+            comparison: None,
+            map: None,
+            seals: BTreeMap::new(),
         }
+    }
+
+    /// The candidate, unless the original stands. In a comparison it is the new version, whatever the verdict.
+    pub fn delivered(&self) -> Option<&DocumentVersion> {
+        self.candidate
+            .as_ref()
+            .filter(|_| self.verdict == ReportVerdict::Pass || self.mode == ReportMode::Compare)
+    }
+
+    /// The trial, then the confirmation.
+    pub fn trials(&self) -> impl Iterator<Item = &Trial> {
+        self.trial.iter().chain(&self.confirmation)
+    }
+
+    pub fn model(&self, role: &str) -> &str {
+        self.models.get(role).map_or("", String::as_str)
+    }
+
+    pub fn verdict_line(&self) -> String {
+        // A map passes nothing: it is only finished.
+        let name = if self.map.is_some() && self.verdict == ReportVerdict::Pass {
+            "MAPPED"
+        } else {
+            self.verdict.name()
+        };
+        let truncated = self.baseline.cases.iter().any(|case| case.gate_truncated);
+        format!("{name}{}", if truncated { " (gate-truncated)" } else { "" })
+    }
+}
+
+impl ReportMode {
+    pub fn name(self) -> &'static str {
+        ["distill", "clarify", "compare", "map"][self as usize]
+    }
+
+    pub fn proposes(self) -> bool {
+        matches!(self, Self::Distill | Self::Clarify)
+    }
+}
+
+impl ReportVerdict {
+    pub fn name(self) -> &'static str {
+        ["PASS", "FAIL", "INCONCLUSIVE", "NO GAIN"][self as usize]
+    }
+
+    pub fn exit_code(self) -> u8 {
+        if matches!(self, Self::Fail | Self::Inconclusive) { 3 } else { 0 }
     }
 }
 
