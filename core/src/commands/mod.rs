@@ -16,6 +16,7 @@ pub mod learn;
 pub mod map;
 pub mod project;
 pub mod proposal;
+pub mod report;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -89,6 +90,7 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
         map::COMMANDS,
         project::COMMANDS,
         proposal::COMMANDS,
+        report::COMMANDS,
     ]
     .into_iter()
     .flatten()
