@@ -13,6 +13,8 @@ use crate::document::{Document, Span};
 use crate::host::CellState;
 use crate::model;
 
+const NO_DOCUMENT: &str = "no-document";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct Baseline {
@@ -67,6 +69,19 @@ impl Discipline {
 }
 
 impl BaselineCase {
+    fn ids_where(&self, test: impl Fn(&str) -> bool) -> Vec<String> {
+        self.disciplines_enforced
+            .iter()
+            .map(|discipline| discipline.id.clone())
+            .filter(|id| test(id))
+            .collect()
+    }
+
+    fn note_habits(&mut self, no_document: Option<Attempt>) {
+        self.habits = self.ids_where(|id| no_document.as_ref().is_some_and(|run| run.shows(id)));
+        self.no_document = no_document;
+    }
+
     /// The disciplines that test their sentence: neither unstable nor a habit.
     pub fn testing(&self) -> impl Iterator<Item = &Discipline> {
         self.disciplines_enforced
@@ -176,33 +191,51 @@ impl Harness<'_> {
             unstable: Vec::new(),
             habits: Vec::new(),
         };
-        if self.rigor == Rigor::Strict && !captured.disciplines_enforced.is_empty() {
+        if self.rigor == Rigor::Strict {
             self.cell(0, &case.id, CellState::Rechecking);
-            self.run_controls(original, case, &mut captured).await?;
+            let nothing = without_document(original);
+            let arms = [(original, "original", 1), (&nothing, NO_DOCUMENT, 0)];
+            let mut runs = model::all(
+                arms.map(|(version, arm, sample)| self.control(version, case, &captured, arm, sample)),
+            )
+            .await?;
+            captured.note_habits(runs.remove(1));
+            captured.repeat = runs.remove(0);
+            captured.unstable =
+                captured.ids_where(|id| captured.repeat.as_ref().is_some_and(|repeat| !repeat.shows(id)));
         }
         self.cell(0, &case.id, CellState::Captured);
         Ok(captured)
     }
 
-    async fn run_controls(
-        &self,
-        original: &DocumentVersion,
-        case: &Case,
-        captured: &mut BaselineCase,
-    ) -> Result<()> {
-        let nothing = DocumentVersion { path: original.path.clone(), ..DocumentVersion::default() };
-        let all: Vec<&Discipline> = captured.disciplines_enforced.iter().collect();
-        let arms = [(original, "original", 1), (&nothing, "no-document", 0)];
-        let mut runs = model::all(
-            arms.map(|(version, arm, sample)| self.attempt(version, case, captured, &all, arm, sample)),
-        )
-        .await?;
-        let (no_document, repeat) = (runs.remove(1), runs.remove(0));
-        let ids = all.iter().map(|discipline| discipline.id.clone());
-        let unstable = ids.clone().filter(|id| !repeat.shows(id)).collect();
-        captured.habits = ids.filter(|id| no_document.shows(id)).collect();
-        (captured.unstable, captured.repeat, captured.no_document) =
-            (unstable, Some(repeat), Some(no_document));
+    /// Runs the no-document control, whatever the rigor.
+    pub async fn find_habits(&self, baseline: &mut Baseline, original: &DocumentVersion) -> Result<()> {
+        self.host.stage("Running with no document");
+        let nothing = without_document(original);
+        let pairs = self.set.cases().iter().zip(&baseline.cases);
+        let runs =
+            model::all(pairs.map(|(case, base)| self.control(&nothing, case, base, NO_DOCUMENT, 0))).await?;
+        baseline.cases.iter_mut().zip(runs).for_each(|(base, run)| base.note_habits(run));
         Ok(())
     }
+
+    /// `None` for a case with no discipline, where there is nothing to control for.
+    async fn control(
+        &self,
+        version: &DocumentVersion,
+        case: &Case,
+        base: &BaselineCase,
+        arm: &str,
+        sample: u32,
+    ) -> Result<Option<Attempt>> {
+        let all: Vec<&Discipline> = base.disciplines_enforced.iter().collect();
+        if all.is_empty() {
+            return Ok(None);
+        }
+        self.attempt(version, case, base, &all, arm, sample).await.map(Some)
+    }
+}
+
+fn without_document(original: &DocumentVersion) -> DocumentVersion {
+    DocumentVersion { path: original.path.clone(), ..DocumentVersion::default() }
 }
