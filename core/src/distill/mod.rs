@@ -16,8 +16,10 @@ use crate::guard::Guard;
 use crate::harness::{Gated, Harness, Loader, MAX_READS, WorstCase};
 use crate::host::ProgressEvent;
 use crate::report::{Report, ReportMode, RunBudget};
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 use search::Search;
+
+const MAX_ROUNDS: usize = 50;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -36,6 +38,16 @@ impl Default for Options {
 }
 
 impl Options {
+    pub fn with_rounds(rounds: Option<usize>) -> Result<Self> {
+        match rounds {
+            Some(rounds) if rounds > MAX_ROUNDS => Err(Error::usage(
+                "too-many-rounds",
+                format!("{rounds} rounds are over the limit of {MAX_ROUNDS}. Ask for fewer."),
+            )),
+            _ => Ok(Self { rounds: rounds.unwrap_or(Self::default().rounds), ..Self::default() }),
+        }
+    }
+
     pub fn worst_case(&self, cases: usize, tokens: usize, rigor: crate::harness::Rigor) -> WorstCase {
         let base = WorstCase::of(cases, self.rounds, tokens, rigor);
         let reads = if self.extract { MAX_READS * (base.calls / 2).saturating_sub(cases) } else { 0 };

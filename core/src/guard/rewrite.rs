@@ -103,15 +103,15 @@ impl Passages<'_> {
             Standing::Locked(reason) => {
                 return Err(Breach::about(reason.rule(), "This must stay word for word", text));
             }
+            _ if lead_in && carried < CARRIED => {
+                return Err(Breach::about("lead-in", "A list loses its lead-in", text));
+            }
             Standing::Tested if carried < CARRIED => {
                 return Err(Breach::about(
                     "tested-instruction",
                     "This may be shortened, never dropped",
                     text,
                 ));
-            }
-            Standing::Free if lead_in && carried < CARRIED => {
-                return Err(Breach::about("lead-in", "A list loses its lead-in", text));
             }
             Standing::Free if !lead_in && (!is_prose || carried < REWRITTEN) => return Ok(()),
             _ => {}

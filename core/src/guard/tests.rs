@@ -27,7 +27,8 @@ Sort the imports by name.
 The house style is plain.
 ";
 
-const TESTED: [&str; 3] = ["Run `make test` in about", "Do not rename a public module.", "Tag the commit"];
+const TESTED: [&str; 4] =
+    ["Run `make test` in about", "Do not rename a public module.", "Tag the commit", "Steps for a release:"];
 
 /// The rule that replacing the block that starts with `opening` breaks, or `ok`.
 fn ruling(opening: &str, text: &str) -> &'static str {

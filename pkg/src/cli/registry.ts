@@ -19,6 +19,10 @@ interface Entry {
 export const registry: Record<string, Entry> = {
   check: { topic: "inspect", summary: "Find unclear rules, and what a file costs to load", load: async () => (await import("./commands/check.ts")).check },
   explain: { topic: "inspect", summary: "Explain a code that check reports", load: async () => (await import("./commands/check.ts")).explain },
+  cases: { topic: "test", summary: "Draft test cases for a file", load: async () => (await import("./commands/cases.ts")).cases },
+  confirm: { topic: "test", summary: "Read the cases and sign off on them", load: async () => (await import("./commands/cases.ts")).confirm },
+  calibrate: { topic: "test", summary: "Measure the gate on your own model and cases", load: async () => (await import("./commands/calibrate.ts")).calibrate },
+  distill: { topic: "propose", summary: "Make a file smaller, with A/B evidence", load: async () => (await import("./commands/distill.ts")).distill },
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
   export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
   import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },
