@@ -1,6 +1,8 @@
 // What each file of tests/bench receives: `export default async function (bench) { ... }`.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { cliPath, project } from "./cli.mjs";
 
 const REPORT_PEAK = `data:text/javascript,${encodeURIComponent(
@@ -62,6 +64,24 @@ export class Bench {
     const result = this.exec(where, process.execPath, ["--import", REPORT_PEAK, cliPath, ...args], options);
     const { stdout, stderr, output } = result;
     return { ms: performance.now() - start, megabytes: Number(output[3]) / 1024, stdout, stderr };
+  }
+
+  /** As `peak`, for a run that needs this process to serve it meanwhile. */
+  async peakAsync({ root, env }, args, { codes = [0] } = {}) {
+    const start = performance.now();
+    const stdio = ["ignore", "ignore", "pipe", "pipe"];
+    const child = spawn(process.execPath, ["--import", REPORT_PEAK, cliPath, ...args], {
+      cwd: root,
+      env,
+      stdio,
+    });
+    const [stderr, peak, [code]] = await Promise.all([
+      text(child.stderr),
+      text(child.stdio[3]),
+      once(child, "close"),
+    ]);
+    assert.ok(codes.includes(code), `${args.join(" ")}: ${stderr}`);
+    return { ms: performance.now() - start, megabytes: Number(peak) / 1024, stderr };
   }
 
   /**

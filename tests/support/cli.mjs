@@ -45,11 +45,12 @@ export function project(t, files = {}, { git = false, bin = cliPath } = {}) {
     },
 
     /**
-     * Starts the CLI. Options: `env`, `cwd` (in the project), `input`, and `tty`, which runs it on a
+     * Starts the CLI. Options: `env`, `cwd` (in the project), `input`, `script` (another program for Node
+     * to run), and `tty`, which runs it on a
      * pseudo-terminal where stderr joins stdout. Gives `{ child, waitFor(pattern), type(text), done }`.
      */
-    start(args, { env: extra, cwd = ".", input, tty = false } = {}) {
-      const line = [process.execPath, bin, ...args];
+    start(args, { env: extra, cwd = ".", input, tty = false, script = bin } = {}) {
+      const line = [process.execPath, script, ...args];
       const [program, ...rest] = tty ? onTerminal(line) : line;
       const child = spawn(program, rest, { cwd: join(root, cwd), env: { ...env, ...extra } });
       children.add(child);

@@ -8,12 +8,9 @@ const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 const dispatchers = new Map<string | undefined, Dispatcher>();
 
-function variable(name: string): string | undefined {
-  return process.env[name] || process.env[name.toUpperCase()] || undefined;
-}
-
 /** Follows `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. A server on this machine is always reached directly. */
-export function proxyFor(url: URL): string | undefined {
+export function proxyFor(url: URL, env = process.env): string | undefined {
+  const variable = (name: string) => env[name] || env[name.toUpperCase()] || undefined;
   const port = url.port || (url.protocol === "https:" ? "443" : "80");
   const exempts = (entry: string) => {
     const [, host = "", entryPort = port] = entry.toLowerCase().match(/^\*?\.?(.*?)(?::(\d+))?$/) ?? [];
