@@ -43,7 +43,7 @@ for (const api of APIS) {
     const draft = await deriveCases(DOCUMENT, options);
     assert.equal(draft.user_confirmed, false);
     const result = await distill(DOCUMENT, { ...options, cases: await confirmCases(DOCUMENT, draft) });
-    assert.equal(result.report.verdict, "pass");
+    assert.equal(result.report.verdict, "PASS");
     assert.ok(result.text.includes("scale read") && !result.text.includes("brass"));
     assert.match(result.markdown, /PASS/);
     assert.match(result.html, /^<!doctype html>/i);
@@ -58,7 +58,7 @@ test("a FAIL is a result, with no text", async () => {
     cases,
     model: modelFunction({ writer: harmfulWriter }),
   });
-  assert.deepEqual([text, report.verdict], [null, "fail"]);
+  assert.deepEqual([text, report.verdict], [null, "FAIL"]);
 });
 
 test("a BOM and CRLF line endings come back as they went in", async () => {
@@ -141,7 +141,7 @@ test("calls at the same time keep to their own texts", async () => {
   const running = distill(DOCUMENT, { cases, model: modelFunction() });
   const sizes = (await Promise.all(texts.map((text) => check(text)))).map(({ size }) => size.characters);
   assert.deepEqual(sizes, [...texts.keys()]);
-  assert.equal((await running).report.verdict, "pass");
+  assert.equal((await running).report.verdict, "PASS");
 });
 
 test("after a trap, the next call gets a new instance", async () => {

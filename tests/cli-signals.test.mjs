@@ -61,5 +61,5 @@ test("progress is a live line on a terminal, and plain lines elsewhere", async (
   const plain = await p.run([...DISTILL, ...endpoint.flags(), "--json"]);
   assert.match(plain.stderr, /Estimate/);
   assert.ok(!plain.stderr.includes("\u001b"));
-  assert.equal(plain.json.report.verdict, "pass");
+  assert.equal(plain.json.report.verdict, "PASS");
 });

@@ -56,7 +56,7 @@ test("with --json, an error is JSON on stdout too", async (t) => {
   const p = project(t);
   const usage = await p.run(["--json", "nothing"]);
   assert.deepEqual([usage.code, usage.json.error.kind], [2, "usage"]);
-  const missing = await p.run(["apply", "nothing", "--json"]);
+  const missing = await p.run(["confirm", "nothing.md", "--yes", "--json"]);
   assert.deepEqual([missing.code, Object.keys(missing.json.error)], [1, ["kind", "code", "message"]]);
   assert.ok(missing.stderr.includes(missing.json.error.message));
 });

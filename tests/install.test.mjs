@@ -28,7 +28,7 @@ const usePackage = (specifier, baseUrl) => `
     return [refused, (await check("Hello.")).size.characters, report.verdict].join(" ");
   }
   const result = work().catch(String);`;
-const EXPECTED = "usage 6 pass";
+const EXPECTED = "usage 6 PASS";
 const SHOW = "result.then((text) => { document.querySelector('output').textContent = text; });";
 const SHOW_WORKER = `
   const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
@@ -58,7 +58,7 @@ async function commandsWork(t, app, endpoint) {
     await succeed("confirm", "AGENTS.md", "--yes");
     assert.equal(
       (await succeed("distill", "AGENTS.md", "--json", ...endpoint.flags())).json.report.verdict,
-      "pass",
+      "PASS",
     );
   });
 }

@@ -1,17 +1,9 @@
 // The public API. Each area keeps its functions in `api/`.
-
-export type {
-  Case,
-  CheckedFile,
-  ErrorKind,
-  Finding,
-  Notice,
-  ProgressEvent,
-  Report,
-  TransferSet,
-} from "#types";
-export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";
-export { type CheckOptions, check } from "./api/check.ts";
-export { type DistillOptions, distill, type TestedText } from "./api/distill.ts";
-export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
+// biome-ignore-all assist/source/organizeImports: the lines follow the order of the manual
+export type { CheckedFile, Finding, Notice } from "#types";
+export type { Case, ErrorKind, ProgressEvent, Report, TransferSet } from "#types";
 export { LoadbearingError } from "./engine/error.ts";
+export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
+export { type CheckOptions, check } from "./api/check.ts";
+export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";
+export { type DistillOptions, distill, type TestedText } from "./api/distill.ts";

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
-import { cache, root, say } from "./system.mjs";
+import { cache, fail, root, say } from "./system.mjs";
 
 const KEPT_BUILDS = 6;
 const DERIVED = new Set(["generated", "node_modules", "target", "dist"]);
@@ -36,6 +36,8 @@ export async function cached(name, inputs, make) {
   const draft = fs.mkdtempSync(join(cache, "builds", ".draft-"));
   process.once("exit", () => fs.rmSync(draft, { recursive: true, force: true }));
   await make(draft);
+  if (join(builds, fingerprint(inputs)) !== folder)
+    fail(`The sources of the ${name} changed meanwhile. Build again.`);
   if (!fs.existsSync(folder)) fs.renameSync(draft, folder);
   prune(builds);
   return folder;

@@ -35,7 +35,7 @@ export interface TestedText {
 }
 
 export function testedText(session: Session, { report, markdown_path, html_path }: SavedReport): TestedText {
-  const passed = report.verdict === "pass" ? report.candidate : null;
+  const passed = report.verdict === "PASS" ? report.candidate : null;
   return {
     text: passed?.text ?? null,
     files: Object.fromEntries(passed?.on_demand.map(({ path, text }) => [path, text]) ?? []),
