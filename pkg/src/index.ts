@@ -2,6 +2,8 @@
 // biome-ignore-all assist/source/organizeImports: the lines follow the order of the manual
 export type { CheckedFile, Finding, Notice } from "#types";
 export type { Case, ErrorKind, ProgressEvent, Report, TransferSet } from "#types";
+export { type CheckOptions, check } from "./api/check.ts";
+export { type EvolveOptions, type EvolveResult, evolve } from "./api/evolve.ts";
 export { LoadbearingError } from "./engine/error.ts";
 export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
 export { type CheckOptions, check } from "./api/check.ts";

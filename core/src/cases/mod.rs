@@ -3,6 +3,7 @@
 mod confirm;
 mod coverage;
 mod derive;
+mod expect;
 mod file;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::{Error, Result};
 pub use confirm::ConfirmedSet;
 pub use coverage::{Coverage, LOW_COVERAGE_PERCENT, SectionCoverage, instruction_sections, section_named};
 pub use derive::{Aim, derive};
+pub use expect::{LEAST_HOLDOUT, draft_expectations};
 pub use file::{SetFile, VERSION};
 
 pub const MAX_CASES: usize = 500;

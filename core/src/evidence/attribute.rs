@@ -57,10 +57,15 @@ pub struct Artifact {
 }
 
 impl Artifact {
+    /// The one spelling of a path that a tool on any system may have written.
+    pub fn locate(files: &dyn Files, written: &str) -> String {
+        let normal = path::normalise(&written.replace('\\', "/"));
+        files.resolve(&normal).unwrap_or(normal)
+    }
+
     /// Never reads outside the project: an outcomes file can come from anyone.
     pub fn read(files: &dyn Files, written: &str) -> Self {
-        let normal = path::normalise(&written.replace('\\', "/"));
-        let path = files.resolve(&normal).unwrap_or(normal);
+        let path = Self::locate(files, written);
         let size =
             path::is_inside(&path).then(|| files.stat(&path).ok()?.filter(|stat| !stat.is_dir)).flatten();
         let readable = size.is_some_and(|stat| crate::document::check_size(stat.bytes).is_ok());

@@ -26,7 +26,7 @@ pub use decisions::{Choice, Decision, Decisions, Rejection, Selection, rejection
 pub use deliver::deliver;
 pub use draft::{Draft, Gate, Passed};
 pub use lineage::BlockMove;
-pub(crate) use paths::writable;
+pub(crate) use paths::{is_instruction_file, writable};
 pub use plan::{ARCHIVE, FileChange};
 pub use stored::{attachment, folder, list, load};
 pub use view::{FileView, ItemView, ProposalStatus, ProposalSummary, ProposalView};

@@ -43,7 +43,7 @@ fn is_private(file: &str) -> bool {
     })
 }
 
-fn is_instruction_file(file: &str) -> bool {
+pub(crate) fn is_instruction_file(file: &str) -> bool {
     let name = path::file_name(file).to_lowercase();
     let rules_dotfile = name.starts_with('.') && name.ends_with("rules");
     let build_file = name == "cmakelists.txt" || (name.starts_with("requirements") && name.ends_with(".txt"));

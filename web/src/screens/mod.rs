@@ -1,6 +1,7 @@
 //! One module for each screen.
 
 mod endpoint;
+mod evolve;
 mod project;
 mod review;
 mod write;
@@ -33,6 +34,7 @@ pub struct Screen {
 pub const SCREENS: &[Screen] = &[
     Screen { route: "write", title: "Write", place: Place::Steps, documents: true, view: write::view },
     Screen { route: "review", title: "Review", place: Place::Steps, documents: false, view: review::view },
+    Screen { route: "evolve", title: "Evolve", place: Place::Workflows, documents: true, view: evolve::view },
     Screen { route: "project", title: "Project", place: Place::Settings, documents: false, view: project::view },
     Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
 ];

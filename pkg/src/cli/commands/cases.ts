@@ -17,11 +17,16 @@ export const cases = command({
       multiple: true,
       help: "Add cases for this section; repeatable",
     },
+    expect: { type: "boolean", help: "Draft expectations and a train and holdout split, for evolve" },
     replace: { type: "boolean", help: "Discard the cases that exist, and draft again" },
     ...MODEL_OPTIONS,
   },
   async run(cli, [file], flags) {
     const of = { file: cli.path(file), cases: flags.cases, model: modelSettings(flags) };
+    if (flags.expect) {
+      if (flags.gaps || flags.section) throw usageError("Add the cases first, then run --expect on its own.");
+      return cli.run("cases-expect", { ...of, replace: flags.replace });
+    }
     await cli.run("cases", { ...of, gaps: flags.gaps, sections: flags.section, replace: flags.replace });
   },
 });
