@@ -37,6 +37,8 @@ extern "C" {
     pub fn fit_frame(frame: &Element);
     #[wasm_bindgen(js_name = focusScreen)]
     pub fn focus_screen();
+    /// Moves focus to the first match on the screen on show, once the page has been drawn.
+    pub fn focus(selector: &str);
     pub fn crashed(cause: &str);
 
     pub type Editor;

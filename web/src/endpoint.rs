@@ -116,6 +116,14 @@ impl Endpoint {
         }
         settings
     }
+
+    /// The `prices` field of a request. It tracks nothing.
+    pub fn prices(self) -> Value {
+        match [self.input_price, self.output_price].map(|price| number(&price.get_untracked())) {
+            [Value::Null, _] | [_, Value::Null] => Value::Null,
+            [input, output] => json!({ "input": input, "output": output }),
+        }
+    }
 }
 
 /// What was typed, as a request's number. Blank is null. Anything else that is no number stays

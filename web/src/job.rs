@@ -128,9 +128,8 @@ impl Job {
         };
         match &event {
             ProgressEvent::Stage { label } => drop(self.stage.try_set(label.clone())),
-            ProgressEvent::Estimate { message, .. } | ProgressEvent::Note { message } => {
-                note(Tone::Neutral, message);
-            }
+            ProgressEvent::Estimate { message, .. } => note(Tone::Neutral, message),
+            ProgressEvent::Note { message } => note(Tone::Info, message),
             ProgressEvent::Warning { message } => note(Tone::Warn, message),
             ProgressEvent::Calls { made, replayed, in_flight, tokens } => {
                 self.spending.try_set(format!(
@@ -173,7 +172,7 @@ pub fn JobStatus(job: Job) -> impl IntoView {
     };
     let running = Memo::new(move |_| job.running());
     let notes = move || {
-        let lasting = |(tone, _): &(Tone, String)| *tone == Tone::Warn || running.get();
+        let lasting = |(tone, _): &(Tone, String)| *tone != Tone::Neutral || running.get();
         let notes = job.notes.get().into_iter().filter(lasting);
         notes.map(|(tone, message)| view! { <Notice tone>{message}</Notice> }).collect_view()
     };
@@ -206,6 +205,13 @@ impl<T: DeserializeOwned + Send + Sync> Query<T> {
     /// While `request` gives `None`, nothing is asked.
     pub fn new(name: &'static str, request: impl Fn() -> Option<Value> + 'static) -> Self {
         Self(follow(name, Box::new(request)), std::marker::PhantomData)
+    }
+
+    /// For an answer that no change to the project can alter.
+    pub fn once(name: &'static str, request: Value) -> Self {
+        let reply = RwSignal::new(None);
+        spawn_local(async move { drop(reply.try_set(Some(call_engine(name, request, None).await))) });
+        Self(Memo::new(move |_| reply.get()), std::marker::PhantomData)
     }
 
     /// `None` until the first answer.

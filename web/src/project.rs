@@ -1,8 +1,9 @@
 //! The project in this browser. It holds the same files as a folder on disk; `ts/project.ts` stores them.
 
 use leptos::prelude::*;
+use loadbearing_core::cases::SetFile;
 use loadbearing_core::document::Document;
-use loadbearing_core::host::path;
+use loadbearing_core::host::{Files, MemoryFiles, path};
 use loadbearing_core::store;
 use loadbearing_core::{Error, Result};
 use wasm_bindgen::prelude::*;
@@ -79,9 +80,23 @@ impl Project {
     /// Adds a file and returns its path. Clients know a file by its name, so a second one of that
     /// name goes in a numbered folder.
     pub fn add(self, name: &str, bytes: &[u8]) -> String {
-        let numbered = (2..).map(|number| format!("{number}/{name}"));
+        self.add_at(&|number| if number == 1 { name.to_owned() } else { format!("{number}/{name}") }, bytes)
+    }
+
+    /// Adds another version of a document in the same folder, where its imports still hold.
+    pub fn add_beside(self, original: &str, label: &str, bytes: &[u8]) -> String {
+        let (folder, stem) = (path::parent(original), path::stem(original));
+        let named = |number| match number {
+            1 => path::join(folder, &format!("{stem}.{label}.md")),
+            _ => path::join(folder, &format!("{stem}.{label}-{number}.md")),
+        };
+        self.add_at(&named, bytes)
+    }
+
+    /// Writes to the first numbered path at which nothing would be lost.
+    fn add_at(self, named: &dyn Fn(usize) -> String, bytes: &[u8]) -> String {
         let fits = |path: &String| self.read(path).is_none_or(|known| known == bytes || known.is_empty());
-        let path = std::iter::once(name.to_owned()).chain(numbered).find(fits).unwrap_or_default();
+        let path = (1..).map(named).find(fits).unwrap_or_default();
         self.write(&path, bytes);
         path
     }
@@ -98,7 +113,7 @@ impl Project {
                 format!("{to:?} is taken, or is no path in the project. Choose another."),
             ));
         }
-        let cases = |document| format!("{}/cases/{}.json", store::DIR, store::key(document));
+        let cases = |document| SetFile::of(document, None).path;
         for (from, to) in [(from.to_owned(), to.clone()), (cases(from), cases(&to))] {
             if let Some(bytes) = self.read(&from) {
                 self.remove(&from);
@@ -106,6 +121,16 @@ impl Project {
             }
         }
         Ok(to)
+    }
+
+    /// The documents as they are now, for core to read.
+    pub fn snapshot(self) -> MemoryFiles {
+        let files = MemoryFiles::default();
+        for path in self.documents.get_untracked() {
+            // Memory cannot refuse a write.
+            let _ = files.write(&path, &self.read(&path).unwrap_or_default());
+        }
+        files
     }
 
     /// The paths that start with `prefix`.

@@ -14,6 +14,12 @@ use crate::ui::{PickedFile, Tone};
 
 const CHOSEN_DOCUMENT: &str = "document";
 
+/// What another screen has asked of the run screen, which takes it up when it is next on show.
+pub enum Handoff {
+    Demo,
+    Compare { old: String, new: String },
+}
+
 #[derive(Clone, Copy)]
 pub struct App {
     pub project: Project,
@@ -23,6 +29,7 @@ pub struct App {
     pub document: Memo<Option<String>>,
     /// The client whose way of loading files counts, as a request names it. Empty for none.
     pub client: RwSignal<String>,
+    pub handoff: RwSignal<Option<Handoff>>,
     /// Messages above every screen, until they are dismissed.
     pub banners: RwSignal<Vec<(Tone, String)>>,
     chosen: RwSignal<Option<String>>,
@@ -47,6 +54,7 @@ impl App {
             route,
             document,
             client: RwSignal::default(),
+            handoff: RwSignal::default(),
             banners,
             chosen,
         };

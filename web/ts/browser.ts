@@ -57,6 +57,12 @@ export function fitFrame(frame: HTMLIFrameElement): void {
   });
 }
 
+export function focus(selector: string): void {
+  requestAnimationFrame(() =>
+    document.querySelector<HTMLElement>(`.screen:not([hidden]) ${selector}`)?.focus(),
+  );
+}
+
 /** Moves focus to the heading of the screen on show, as loading a page would. */
 export function focusScreen(): void {
   requestAnimationFrame(() => {

@@ -1,9 +1,12 @@
 //! One module for each screen.
 
+mod cases;
 mod endpoint;
 mod evolve;
 mod project;
+mod report;
 mod review;
+mod run;
 mod write;
 
 use leptos::prelude::AnyView;
@@ -33,8 +36,11 @@ pub struct Screen {
 #[rustfmt::skip]
 pub const SCREENS: &[Screen] = &[
     Screen { route: "write", title: "Write", place: Place::Steps, documents: true, view: write::view },
+    Screen { route: "cases", title: "Cases", place: Place::Steps, documents: true, view: cases::view },
+    Screen { route: "run", title: "Run", place: Place::Steps, documents: true, view: run::view },
     Screen { route: "review", title: "Review", place: Place::Steps, documents: false, view: review::view },
     Screen { route: "evolve", title: "Evolve", place: Place::Workflows, documents: true, view: evolve::view },
     Screen { route: "project", title: "Project", place: Place::Settings, documents: false, view: project::view },
     Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
+    Screen { route: "report", title: "Report", place: Place::Unlisted, documents: false, view: report::view },
 ];

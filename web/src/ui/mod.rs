@@ -6,6 +6,8 @@ mod files;
 mod layout;
 mod needs;
 
+use loadbearing_core::harness::WorstCase;
+
 pub use editor::EditorHandle;
 pub use fields::{Checkbox, ClientSelect, Select, TextArea, TextField, options};
 pub use files::{FilePicker, PickedFile, read_files};
@@ -43,6 +45,11 @@ pub fn count(number: usize) -> String {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", count(number / 1000), number % 1000),
     }
+}
+
+/// What a run can cost, to follow "takes".
+pub fn cost(worst: WorstCase) -> String {
+    format!("at most {} and about {}", counted(worst.calls, "call"), counted(worst.tokens, "token"))
 }
 
 /// `1 case`, `2 cases`.

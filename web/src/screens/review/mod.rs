@@ -5,13 +5,15 @@ mod proposal;
 
 use leptos::prelude::*;
 use loadbearing_core::commands::proposal::ReviewOutcome;
+use loadbearing_core::host::path;
 use loadbearing_core::proposal::{ProposalStatus, ProposalSummary};
+use loadbearing_core::store;
 use serde_json::json;
 
 use crate::job::Query;
-use crate::route::href;
-use crate::state::OnShow;
-use crate::ui::{Badge, Empty, Page, Tone, counted};
+use crate::route::{self, href};
+use crate::state::{App, OnShow};
+use crate::ui::{Badge, Empty, FilePicker, Page, PickedFile, Tone, counted};
 
 pub fn view() -> AnyView {
     let id = OnShow::get().argument();
@@ -39,7 +41,39 @@ fn List() -> impl IntoView {
     view! {
         <Page title="Review" lead="A change to a file is a proposal until you apply it. Read the edits, leave out any you dislike, and undo whenever you want.">
             {proposals.view(show)}
+            <Reports />
         </Page>
+    }
+}
+
+/// Every run leaves a report, also one that proposes nothing.
+#[component]
+fn Reports() -> impl IntoView {
+    let project = App::get().project;
+    let paths = Memo::new(move |_| {
+        project.track();
+        let mut paths = project.under(&format!("{}/proposals/", store::DIR));
+        paths.retain(|path| path.ends_with("report.json"));
+        paths
+    });
+    let link = |file: String| view! { <li><a class="mono" href=href("report", &file)>{path::file_name(path::parent(&file)).to_owned()}</a></li> };
+    let picked = move |files: Vec<PickedFile>| {
+        for PickedFile { name, bytes } in files {
+            // Another report of the same name must not be taken for the one already on show.
+            let path = format!("/{}/{name}", js_sys::Date::now() as u64);
+            project.write(&path, &bytes);
+            route::go("report", &path);
+        }
+    };
+    view! {
+        <section class="card">
+            <div class="row spread">
+                <h2>"Reports"</h2>
+                <FilePicker label="Open a report" on_pick=picked />
+            </div>
+            <p class="muted">"Every run leaves one, whatever its verdict. A report that you were sent, as HTML or JSON, is verified as it opens."</p>
+            <ul class="list" hidden=move || paths.read().is_empty()>{move || paths.get().into_iter().map(link).collect_view()}</ul>
+        </section>
     }
 }
 

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::{badges, facts, item};
 use crate::bridge;
 use crate::job::{Job, Query};
-use crate::route::href;
-use crate::state::App;
+use crate::route::{self, href};
+use crate::state::{App, Handoff};
 use crate::ui::{Notice, TextField, Tone};
 
 #[derive(Clone, Copy)]
@@ -101,7 +101,7 @@ fn body(proposal: ProposalView, actions: Actions) -> AnyView {
 fn attachments(proposal: &ProposalView, app: App) -> AnyView {
     let report = proposal.attachments.iter().find(|path| path.ends_with("report.json"));
     if let Some(report) = report {
-        return view! { <a href=href("result", report)>"Read the report"</a> }.into_any();
+        return view! { <a href=href("report", report)>"Read the report"</a> }.into_any();
     }
     let button = |path: &String| {
         let (label, path) = (format!("Download {}", path::file_name(path)), path.clone());
@@ -134,7 +134,8 @@ fn footer(proposal: &ProposalView, actions: Actions) -> AnyView {
                 <p role="status">{standing}</p>
                 <div class="row">
                     {downloads.collect_view()}
-                    <button class="button" class:primary=!applied disabled=blocked on:click=act>{label}</button>
+                    {retest(proposal, actions.app)}
+                    <button class="button" class:primary=!applied && !untested disabled=blocked on:click=act>{label}</button>
                 </div>
             </div>
         </footer>
@@ -142,14 +143,31 @@ fn footer(proposal: &ProposalView, actions: Actions) -> AnyView {
     .into_any()
 }
 
+/// An untested selection is a new candidate. If it is one file, it can be compared with the original.
+fn retest(proposal: &ProposalView, app: App) -> Option<AnyView> {
+    let [file] = proposal.files.as_slice() else { return None };
+    let open = matches!(proposal.summary.status, ProposalStatus::Open | ProposalStatus::Undone);
+    let file = Some(file.clone())
+        .filter(|file| open && !proposal.tested && file.before.is_some() && file.after.is_some())?;
+    let test = move |_| {
+        let Some(bytes) = candidate(app, &file) else { return };
+        let new = app.project.add_beside(&file.path, "candidate", &bytes);
+        app.handoff.set(Some(Handoff::Compare { old: file.path.clone(), new }));
+        route::go("run", "");
+    };
+    Some(view! { <button class="button" class:primary=proposal.needs_untested on:click=test>"Test this candidate"</button> }.into_any())
+}
+
 /// The file as the selected edits leave it, in its own encoding.
-fn download(app: App, file: &FileView, applied: bool) {
-    if applied {
-        return app.project.download(&file.path);
-    }
+fn candidate(app: App, file: &FileView) -> Option<Vec<u8>> {
     let text = file.after.clone().unwrap_or_default();
-    match app.project.document(&file.path).and_then(|document| document.with_text(text)) {
-        Ok(document) => bridge::download(path::file_name(&file.path), &document.to_bytes()),
-        Err(error) => app.report(error),
+    let edited = app.project.document(&file.path).and_then(|document| document.with_text(text));
+    edited.map(|document| document.to_bytes()).map_err(|error| app.report(error)).ok()
+}
+
+fn download(app: App, file: &FileView, applied: bool) {
+    let bytes = if applied { app.project.read(&file.path) } else { candidate(app, file) };
+    if let Some(bytes) = bytes {
+        bridge::download(path::file_name(&file.path), &bytes);
     }
 }

@@ -7,9 +7,11 @@ use loadbearing_core::document::text::{clip, fold_whitespace};
 use serde::Serialize;
 
 use super::Latest;
-use crate::ui::{Badge, EditorHandle, Tone, count};
+use crate::ui::{Badge, EditorHandle, Tone, count, counted};
 
 const ROWS: usize = 12;
+/// The rest appear as these are dealt with.
+const NOTICES: usize = 20;
 
 /// Findings by what the author should do about them.
 #[derive(Clone, Copy, PartialEq)]
@@ -130,10 +132,38 @@ pub fn List(latest: Latest, editor: EditorHandle) -> impl IntoView {
     };
     view! {
         <section class="stack tight">
-            <h2 class="eyebrow">"Findings"</h2>
             <div class="row chips" role="group" aria-label="Show only">{Group::ALL.map(filter)}</div>
             <ul class="list places" aria-label="Findings">{move || rows.get().into_iter().map(row).collect_view()}</ul>
             {ending}
         </section>
+    }
+}
+
+/// Facts about the file as a whole, such as a missing import or a rule stated twice.
+#[component]
+pub fn Notices(latest: Latest, editor: EditorHandle) -> impl IntoView {
+    let total = latest.part(|checked| checked.notices.len());
+    let notices = latest.part(|checked| {
+        checked
+            .notices
+            .iter()
+            .take(NOTICES)
+            .map(|notice| (notice.line, notice.message.clone()))
+            .collect::<Vec<_>>()
+    });
+    let row = move |(line, message): (usize, String)| {
+        view! {
+            <li>
+                <button class="place small" on:click=move |_| editor.with(|editor| editor.reveal(line, true))>
+                    <span><span class="muted">"Line " {line} " · "</span> {message}</span>
+                </button>
+            </li>
+        }
+    };
+    view! {
+        <details class="notices" hidden=move || total.get() == 0>
+            <summary class="small toned warn">{move || counted(total.get(), "notice")}</summary>
+            <ul class="list places">{move || notices.get().into_iter().map(row).collect_view()}</ul>
+        </details>
     }
 }

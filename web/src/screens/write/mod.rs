@@ -9,9 +9,8 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use loadbearing_core::Result;
-use loadbearing_core::check::clients::{self, LimitUse, SectionSize};
-use loadbearing_core::check::{self, Finding};
-use loadbearing_core::document::{Document, Size};
+use loadbearing_core::check::{self, CheckedFile};
+use loadbearing_core::document::Document;
 
 use crate::job::failure;
 use crate::state::App;
@@ -21,22 +20,15 @@ use crate::ui::EditorHandle;
 const INSTANT_MS: f64 = 30.0;
 const PAUSE: Duration = Duration::from_millis(500);
 
-pub struct Checked {
-    size: Size,
-    findings: Vec<Finding>,
-    limits: Vec<LimitUse>,
-    sections: Vec<SectionSize>,
-}
-
 /// The last check, or why the text cannot be checked.
 #[derive(Clone, Copy)]
-pub struct Latest(RwSignal<Option<Result<Checked>>>);
+pub struct Latest(RwSignal<Option<Result<CheckedFile>>>);
 
 impl Latest {
     /// Follows one part of the check, so that a view is drawn again only when that part changes.
     fn part<T: Default + PartialEq + Send + Sync + 'static>(
         self,
-        pick: impl Fn(&Checked) -> T + Send + Sync + 'static,
+        pick: impl Fn(&CheckedFile) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
         Memo::new(move |_| {
             self.0.with(|latest| latest.iter().flatten().next().map(&pick).unwrap_or_default())
@@ -72,6 +64,14 @@ fn Workspace() -> impl IntoView {
     };
     Effect::watch(move || app.client.track(), move |_, _, _| check_now(), false);
     let error = Memo::new(move |_| latest.0.with(|latest| latest.as_ref()?.as_ref().err().cloned()));
+    let by_section = RwSignal::new(false);
+    let tab = move |label: &'static str, own: bool| {
+        view! { <button aria-pressed=move || (by_section.get() == own).to_string() on:click=move |_| by_section.set(own)>{label}</button> }
+    };
+    let list = move || match by_section.get() {
+        true => view! { <size::Sections latest editor /> }.into_any(),
+        false => view! { <findings::List latest editor /> }.into_any(),
+    };
     view! {
         <h1 class="unseen" tabindex="-1">"Write"</h1>
         <div class="workspace">
@@ -83,24 +83,17 @@ fn Workspace() -> impl IntoView {
                     <p>"Which of these lines change what a model does?"</p>
                     <a class="button primary" href="#/cases">"Test it"</a>
                 </div>
-                <findings::List latest editor />
-                <size::Sections latest editor />
+                <findings::Notices latest editor />
+                <div class="tabs">{tab("Findings", false)} {tab("Tokens by section", true)}</div>
+                {list}
             </aside>
         </div>
     }
 }
 
-fn inspect(app: App, editor: EditorHandle, path: &str, document: &Document) -> Checked {
-    let mut found = check::findings(document);
-    found.retain(|finding| !finding.silenced);
-    editor.with(|editor| editor.mark(&findings::marks(document, &found)));
-    Checked {
-        size: document.size(),
-        findings: found,
-        limits: clients::limits(path, untrack(|| app.chosen_client()))
-            .iter()
-            .map(|limit| limit.measure(document))
-            .collect(),
-        sections: clients::section_sizes(document),
-    }
+fn inspect(app: App, editor: EditorHandle, path: &str, document: &Document) -> CheckedFile {
+    let checked =
+        check::inspect(Some(&app.project.snapshot()), path, document, untrack(|| app.chosen_client()));
+    editor.with(|editor| editor.mark(&findings::marks(document, &checked.findings)));
+    checked
 }

@@ -1,6 +1,7 @@
 //! What the file costs: as a whole against each client's limit, and by section.
 
 use leptos::prelude::*;
+use loadbearing_core::check::ClientLoad;
 use loadbearing_core::check::clients::{LimitUse, SectionSize};
 
 use super::Latest;
@@ -14,6 +15,18 @@ pub fn Cost(latest: Latest) -> impl IntoView {
     let figures =
         latest.part(|checked| [checked.size.tokens_estimate, checked.size.characters, checked.size.lines]);
     let limits = latest.part(|checked| checked.limits.clone());
+    let loads = latest.part(|checked| {
+        let load = |load: &ClientLoad| match (load.tokens_always, load.tokens_on_demand) {
+            (always, 0) => format!("{} {}", load.client.name(), count(always)),
+            (always, later) => {
+                format!("{} {} (+{} on demand)", load.client.name(), count(always), count(later))
+            }
+        };
+        match checked.loads.iter().map(load).collect::<Vec<_>>().join(" · ") {
+            none if none.is_empty() => "No client loads a file at this path by itself.".to_owned(),
+            all => format!("Tokens in every session: {all}"),
+        }
+    });
     let figure = move |(index, label): (usize, &'static str)| {
         view! { <p class="stat"><strong>{move || count(figures.get()[index])}</strong> " " <span>{label}</span></p> }
     };
@@ -22,6 +35,7 @@ pub fn Cost(latest: Latest) -> impl IntoView {
             <h2 class="unseen">"Size"</h2>
             <div class="stats">{["tokens, about", "characters", "lines"].into_iter().enumerate().map(figure).collect_view()}</div>
             {move || limits.get().into_iter().map(limit).collect_view()}
+            <p class="hint">{loads}</p>
             <div class="inline"><ClientSelect label="Limits of" unset="The file's own clients" /></div>
         </section>
     }
@@ -80,7 +94,6 @@ pub fn Sections(latest: Latest, editor: EditorHandle) -> impl IntoView {
     };
     view! {
         <section class="stack tight">
-            <h2 class="eyebrow">"Tokens by section"</h2>
             <ul class="places" aria-label="Sections">{move || sections.get().into_iter().map(row).collect_view()}</ul>
             {move || more.get().then(|| view! { <button class="button quiet" on:click=move |_| all.set(true)>"Show every section"</button> })}
         </section>

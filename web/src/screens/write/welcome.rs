@@ -3,7 +3,8 @@
 use leptos::ev;
 use leptos::prelude::*;
 
-use crate::state::{App, OnShow};
+use crate::route;
+use crate::state::{App, Handoff, OnShow};
 use crate::ui::FilePicker;
 
 const STEPS: [(&str, &str); 3] = [
@@ -32,20 +33,24 @@ pub fn view() -> AnyView {
         }
     });
     on_cleanup(move || paste.remove());
+    let demo = move |_| {
+        app.handoff.set(Some(Handoff::Demo));
+        route::go("run", "");
+    };
     let step = |(title, text)| view! { <li><h2>{title}</h2> <p class="muted">{text}</p></li> };
     view! {
         <div class="page welcome">
             <header class="stack">
                 <h1 tabindex="-1">"Find out which lines of your AGENTS.md " <em>"carry weight"</em> "."</h1>
                 <p class="lead">
-                    "Your agent reads its instructions before every task. Learn which ones change what it does, and cut the rest with proof that it behaves the same."
+                    "Your agent reads its instructions before every task. Learn which ones change what it does, and cut the rest with evidence that it behaves the same."
                 </p>
             </header>
             <div class="stack tight">
                 <div class="row">
                     <FilePicker label="Open a file" class="button primary" multiple=true on_pick=move |files| app.open(files) />
                     <button class="button" on:click=move |_| start("")>"Start a new one"</button>
-                    <a class="button" href="#/demo">"See a recorded run"</a>
+                    <button class="button" on:click=demo>"See a recorded run"</button>
                 </div>
                 <p class="hint">"Or paste text, or drop a file here: AGENTS.md, CLAUDE.md, SKILL.md or a Cursor rule."</p>
             </div>
