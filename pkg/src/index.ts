@@ -9,3 +9,4 @@ export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/optio
 export { type CheckOptions, check } from "./api/check.ts";
 export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";
 export { type DistillOptions, distill, type TestedText } from "./api/distill.ts";
+export { type ClarifyOptions, clarify } from "./api/clarify.ts";

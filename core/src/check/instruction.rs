@@ -1,8 +1,8 @@
 //! Tells instructions from explanation.
 
 use super::english::lexicon::*;
-use super::english::{Kind, Mood, Sentence, tokenise};
-use super::patterns::{negation, ordering};
+use super::english::{Clause, Kind, Mood, Sentence, tokenise};
+use super::patterns::{negation, ordering, vague};
 use super::reading;
 use crate::document::{BlockKind, Document, Span};
 
@@ -89,4 +89,21 @@ fn only_describes(sentence: &Sentence) -> bool {
         || is_qualifier_only
         || negation::in_sentence(sentence).is_some()
         || ordering::find(sentence, false).is_some())
+}
+
+/// Whether the words are an order to do something definite to something: "wait for CI" is, and
+/// neither "be careful with CI" nor "do not block" is.
+pub fn names_action(words: &str) -> bool {
+    with_sentence(words, |sentence| {
+        let is_weak = |at: usize| {
+            let verb = sentence.at(sentence.skip_adverbs(at));
+            matches!(verb.text, "be" | "consider" | "handle" | "try" | "remember")
+                || verb.is(NEGATION) && verb.text != "stop" && verb.text != "stay"
+                || sentence.at(at + 1).text == "not"
+        };
+        let is_order = |clause: &Clause| {
+            clause.mood == Mood::Command && clause.tokens.len() > 1 && !is_weak(clause.tokens.start)
+        };
+        sentence.clauses.iter().any(is_order) && vague::find(sentence, false).is_none()
+    })
 }

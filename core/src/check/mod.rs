@@ -17,9 +17,11 @@ mod patterns;
 mod reading;
 mod safety;
 mod silence;
+#[cfg(test)]
+mod tests;
 
 pub use finding::{Finding, Pattern, Verdict, findings};
 pub use inspect::{CheckedFile, ClientLoad, Inspector, inspect};
-pub use instruction::is_instruction;
+pub use instruction::{is_instruction, names_action};
 pub use notice::{Notice, NoticeCode};
 pub use safety::is_safety_rule;

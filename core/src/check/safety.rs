@@ -1,7 +1,7 @@
 //! Rules about secrets, security, data loss and destructive commands.
 
 use super::english::lexicon::*;
-use super::english::{Sentence, tokenise};
+use super::english::{Kind, Sentence, tokenise};
 use super::patterns::negation;
 use crate::document::Span;
 
@@ -41,7 +41,7 @@ pub fn is_safety_rule(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let sentence = Sentence::new(0..lower.len(), tokenise(&lower, 0, lower.len()));
     let is_ban = negation::in_sentence(&sentence).is_some();
-    let is_marked = !sentence.at(0).is_content() && !sentence.at(0).is_break();
+    let is_marked = sentence.tokens.iter().take(3).any(|token| token.kind == Kind::Cross);
     let restricts = is_ban || is_marked || sentence.has(DUTY) || sentence.has_word(&RESTRICTIONS);
     let warns = sentence.has(HARM) && sentence.has(SECRET | DESTROY);
     match stake(&sentence, &lower) {

@@ -55,5 +55,6 @@ pub async fn distill(host: &Host, request: DistillRequest) -> Result<SavedReport
     let loader = Loader { files: &*host.files, path: &request.file, client: request.client };
     let (mut report, gated) = crate::distill::distill(&harness, loader, &document, options).await?;
     report.prices = request.prices;
+    report.notes.extend(crate::clarify::suggestion(&document));
     proposal::deliver(host, report, &document, gated.as_ref())
 }

@@ -3,6 +3,7 @@
 //! Models supply observations. Code checks their quotes and sets every verdict ([`rules`]).
 
 mod baseline;
+mod directness;
 mod extractor;
 mod judge;
 pub mod rules;
@@ -17,6 +18,7 @@ use crate::cases::ConfirmedSet;
 use crate::host::{CellState, Host, ProgressEvent};
 use crate::model::Models;
 pub use baseline::{Baseline, BaselineCase, Discipline};
+pub use directness::Directness;
 pub use judge::{DisciplineStatus, Judgement, Observation, Overstep};
 pub use runner::{Agent, MAX_READS, Runner, Wrapper};
 pub use transcript::{RunRecord, SelfReport, TruncationPoint};

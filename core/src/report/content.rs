@@ -76,6 +76,13 @@ impl Report {
         parts.push(Lead("The account.", account.sentences(self).join(" ")));
         parts.extend(account.not_worth_it(self).map(|why| Notice(Tone::Warn, "", why)));
         parts.extend(self.notes.iter().cloned().map(Text));
+        if !self.questions.is_empty() {
+            parts.push(Lead(
+                "Questions for you.",
+                "To answer one, run clarify with --answer LINE=TEXT.".to_owned(),
+            ));
+            parts.push(List(self.questions.iter().map(ToString::to_string).collect()));
+        }
         parts
     }
 
@@ -339,6 +346,7 @@ impl Report {
         let row = |round: &Round| {
             let action = match round.action {
                 RoundAction::Shrink => "shrink",
+                RoundAction::Rewrite => "rewrite",
                 RoundAction::AddBack => "add-back",
                 RoundAction::Converge => "converge",
             };

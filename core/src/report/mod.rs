@@ -10,6 +10,7 @@ pub mod link;
 pub mod markdown;
 mod opened;
 mod outline;
+mod question;
 mod quotes;
 mod saved;
 mod seal;
@@ -30,6 +31,7 @@ pub use client::ClientView;
 pub use comparison::{Comparison, InstructionChange};
 pub use heat::{BlockLabel, BlockMap, MappedBlock, Probe, totals};
 pub use opened::Opened;
+pub use question::AuthorQuestion;
 pub use quotes::{Mark, Passage};
 pub use saved::{OUTPUTS, SavedReport, output_name};
 
@@ -74,6 +76,9 @@ pub struct Report {
     pub budget: RunBudget,
     /// Anything else that the reader should know.
     pub notes: Vec<String>,
+    /// What `clarify` could not settle without the author.
+    #[serde(default)]
+    pub questions: Vec<AuthorQuestion>,
     pub prices: Option<Prices>,
     /// For `compare`.
     pub comparison: Option<Comparison>,
@@ -125,6 +130,7 @@ pub struct Round {
 #[serde(rename_all = "kebab-case")]
 pub enum RoundAction {
     Shrink,
+    Rewrite,
     AddBack,
     Converge,
 }
@@ -243,6 +249,7 @@ impl Report {
             locks: None,
             budget: RunBudget::default(),
             notes: Vec::new(),
+            questions: Vec::new(),
             prices: None,
             comparison: None,
             map: None,

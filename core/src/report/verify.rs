@@ -4,7 +4,7 @@
 use super::{BlockLabel, BlockMap, EditFate, Report, ReportVerdict};
 use crate::document::text::Quotable;
 use crate::document::{Document, Edit, Size, SizeDelta};
-use crate::harness::{Baseline, DocumentVersion, Rigor, Trial, rules};
+use crate::harness::{Baseline, Directness, DocumentVersion, Rigor, Trial, rules};
 
 #[derive(Default)]
 struct Faults(Vec<String>);
@@ -64,7 +64,10 @@ impl Report {
         faults.require(signed, || "The cases are not the confirmed set that the baseline ran on.".to_owned());
         let complete =
             set.cases.iter().map(|case| &case.id).eq(self.baseline.cases.iter().map(|case| &case.case_id));
-        faults.require(complete, || "The baseline does not hold exactly the cases of the set.".to_owned());
+        let ran_nothing = self.verdict == ReportVerdict::NoGain && self.baseline.cases.is_empty();
+        faults.require(complete || ran_nothing, || {
+            "The baseline does not hold exactly the cases of the set.".to_owned()
+        });
     }
 
     fn check_trial(&self, trial: &Trial, faults: &mut Faults) {
@@ -105,6 +108,10 @@ impl Report {
         let passed = self.trials().count() >= needed && self.trials().all(passes);
         faults.require(passed, || {
             "The verdict is PASS, but the candidate did not pass on every case.".to_owned()
+        });
+        let gains = |trial: &Trial| Directness::of(&self.baseline, trial, self.rigor).is_gain();
+        faults.require(self.mode != super::ReportMode::Clarify || self.trials().all(gains), || {
+            "The verdict is PASS, but directness did not rise.".to_owned()
         });
         if self.mode.proposes() && !self.edits.is_empty() {
             let applied = self.edits.iter().filter(|edit| edit.fate == EditFate::Applied);

@@ -19,6 +19,7 @@ interface Entry {
 export const registry: Record<string, Entry> = {
   check: { topic: "inspect", summary: "Find unclear rules, and what a file costs to load", load: async () => (await import("./commands/check.ts")).check },
   explain: { topic: "inspect", summary: "Explain a code that check reports", load: async () => (await import("./commands/check.ts")).explain },
+  clarify: { topic: "propose", summary: "Make a file more direct, with A/B evidence", load: async () => (await import("./commands/clarify.ts")).clarify },
   cases: { topic: "test", summary: "Draft test cases for a file", load: async () => (await import("./commands/cases.ts")).cases },
   confirm: { topic: "test", summary: "Read the cases and sign off on them", load: async () => (await import("./commands/cases.ts")).confirm },
   calibrate: { topic: "test", summary: "Measure the gate on your own model and cases", load: async () => (await import("./commands/calibrate.ts")).calibrate },

@@ -157,7 +157,8 @@ impl<'a> Sentence<'a> {
         if !word.is(VERB) {
             // A verb that is not listed still shows by the object after it.
             let has_object =
-                matches!(next.text, "the" | "a" | "an" | "all" | "any" | "every" | "them" | "your");
+                matches!(next.text, "the" | "a" | "an" | "all" | "any" | "every" | "them" | "your")
+                    || next.text == "it" && !self.at(index + 2).is(AUXILIARY | VERB_S | VERB_ED);
             return word.kind == Kind::Word
                 && word.classes & !(HARM | DESTROY) == 0
                 && has_object

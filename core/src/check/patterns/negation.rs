@@ -34,7 +34,9 @@ pub fn find(document: &Document, passages: &[Passage], index: usize) -> Vec<(usi
         let opens_cell = at == 0 || passage.lines[at - 1].column != line.column;
         let inherits = at == 0 && (passage.forbidden_by.is_some() || is_refused)
             || opens_cell && head.and_then(|head| title(head, line)).is_some_and(is_bare_negation);
-        let is_label = is_bare_negation(sentence) || !sentence.tokens.iter().any(Token::is_content);
+        let is_label = is_bare_negation(sentence)
+            || names_both_kinds(sentence)
+            || !sentence.tokens.iter().any(Token::is_content);
         let own = || {
             in_sentence(sentence).filter(|ban| match block.kind {
                 BlockKind::Heading => ban.cue.start < 3,
@@ -116,8 +118,19 @@ fn is_bare_negation(sentence: &Sentence) -> bool {
         && (sentence.ends_with_colon() || !sentence.at(tokens.len() - 1).is_break())
 }
 
+/// "Do's and don'ts", "Do / Don't": a title over items of both kinds.
+fn names_both_kinds(sentence: &Sentence) -> bool {
+    let tokens = &sentence.tokens;
+    tokens.len() < 7
+        && tokens.iter().filter(|token| matches!(token.text, "do" | "dos")).count() > 1
+        && tokens.iter().rfind(|token| token.is_content()).is_some_and(|last| last.text == "not")
+}
+
 /// Whether a list under this sentence is a list of things not to do.
 pub fn forbids_what_follows(sentence: &Sentence, is_heading: bool) -> bool {
+    if names_both_kinds(sentence) {
+        return false;
+    }
     if is_bare_negation(sentence) {
         return true;
     }

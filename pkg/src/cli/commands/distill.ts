@@ -24,6 +24,7 @@ export const distill = command({
     target: { type: "string", value: "PERCENT", help: "Stop once this much is cut" },
     rounds: { type: "integer", help: "Candidates to try (5). With 0, only show what the guard permits" },
     untested: { type: "boolean", help: "Also offer edits to untested text, each for you to approve" },
+    "then-clarify": { type: "boolean", help: "Then run clarify on the result, with a fresh baseline" },
     ...HARNESS_OPTIONS,
     ...AGENT_OPTIONS,
     ...PRICE_OPTIONS,
@@ -35,6 +36,15 @@ export const distill = command({
     const model = modelSettings(flags);
     const aims = { target: percentage(flags.target), agent: agent(flags), prices: prices(flags) };
     await ensureCases(cli, of, model);
-    await cli.run("distill", { ...of, ...aims, model, rigor, rounds, extract, untested, client });
+    await cli.run(flags["then-clarify"] ? "distill-then-clarify" : "distill", {
+      ...of,
+      ...aims,
+      model,
+      rigor,
+      rounds,
+      extract,
+      untested,
+      client,
+    });
   },
 });
