@@ -53,6 +53,11 @@ impl Prompt {
         self
     }
 
+    /// The system text and the user text, as they are sent.
+    pub fn parts(&self) -> [&str; 2] {
+        [&self.system, &self.user]
+    }
+
     /// Identifies the question, whoever answers it.
     pub(super) fn key(&self) -> String {
         digest(&[self.role.as_str(), &self.system, &self.user, &self.arm, &self.sample.to_string()])

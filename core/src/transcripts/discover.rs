@@ -83,7 +83,10 @@ impl TranscriptCounts {
             (self.not_sampled, "outside the sample (--limit)"),
             (self.too_short, "too short"),
             (self.torn_lines, if self.torn_lines == 1 { "torn line" } else { "torn lines" }),
-            (self.unknown_records, if self.unknown_records == 1 { "unknown record" } else { "unknown records" }),
+            (
+                self.unknown_records,
+                if self.unknown_records == 1 { "unknown record" } else { "unknown records" },
+            ),
         ];
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect()
     }
@@ -110,7 +113,10 @@ pub struct Discovery {
 
 pub fn discover(host: &Host, filter: &TranscriptFilter) -> Result<Discovery> {
     if filter.limit == 0 {
-        return Err(Error::usage("bad-limit", "A limit of 0 transcripts leaves nothing to read. Use 1 or more."));
+        return Err(Error::usage(
+            "bad-limit",
+            "A limit of 0 transcripts leaves nothing to read. Use 1 or more.",
+        ));
     }
     let mut found = Discovery::default();
     let mut repository = Repository::open(host, filter.environment.project.as_deref().unwrap_or_default());
@@ -143,12 +149,18 @@ fn candidates(host: &Host, filter: &TranscriptFilter, counts: &mut TranscriptCou
     use TranscriptClient::{Claude, Codex, Gemini, Opencode, Pi};
     let (files, mut walk) = (&*host.files, Walk::default());
     for named in &filter.from {
-        let missing = || Error::input("file-missing", format!("{named} does not exist. Name a transcript or a folder of them."));
+        let missing = || {
+            Error::input(
+                "file-missing",
+                format!("{named} does not exist. Name a transcript or a folder of them."),
+            )
+        };
         let stat = files.stat(named)?.ok_or_else(missing)?;
         if stat.is_dir {
             walk.folder(files, named, ALL_FILES, 0);
         } else if is_database(path::file_name(named)) {
-            let message = format!("{named} is a database, which only the command line reads. Use `opencode export`.");
+            let message =
+                format!("{named} is a database, which only the command line reads. Use `opencode export`.");
             return Err(Error::input("transcript-database", message));
         } else {
             walk.found.push(named.clone());
@@ -204,7 +216,9 @@ fn list(
     }
     let Some(mut header) = read(&*host.files, file, Extent::Head)?.map(|head| head.header) else {
         if stat.is_some_and(|stat| stat.bytes > 0) && (is_named || !file.ends_with(".json")) {
-            host.warn(format!("Skipped: {file} has no record in a known format. docs/transcripts.md lists them."));
+            host.warn(format!(
+                "Skipped: {file} has no record in a known format. docs/transcripts.md lists them."
+            ));
         }
         return skip(&mut counts.not_transcripts);
     };

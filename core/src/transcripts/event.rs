@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::Value;
 
 use super::redact::{MASK, MIN_VALUE, is_secret_name, redact};
-use super::trace::{clip, clip_line};
+use super::trace::{clip_line, head};
 
 const MESSAGE_CHARS: usize = 6000;
 const MESSAGE_HEAD: usize = 4800;
@@ -80,7 +80,7 @@ fn shorten(text: &str) -> String {
     }
     let tail = text.char_indices().nth_back(MESSAGE_TAIL - 1).map_or(0, |(at, _)| at);
     let left_out = length - MESSAGE_HEAD - MESSAGE_TAIL;
-    format!("{} [{left_out} characters left out] {}", clip(text, MESSAGE_HEAD), &text[tail..])
+    format!("{} [{left_out} characters left out] {}", head(text, MESSAGE_HEAD), &text[tail..])
 }
 
 /// A tool's input without JSON escapes, so that a command can be quoted as it was typed.

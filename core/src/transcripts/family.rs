@@ -7,7 +7,7 @@ use super::discover::skip_unreadable;
 use super::event::{Event, Speaker, fingerprint};
 use super::read::{Extent, Transcript, read};
 use super::repository::below;
-use super::{Discovery, Header, Listed, clip, trace};
+use super::{Discovery, Header, Listed, trace};
 use crate::host::{Host, time};
 use crate::{Error, Result};
 
@@ -33,7 +33,8 @@ impl Run {
         folder.is_empty()
             || below(folder, &self.folder).is_some()
             || mentions.any(|(at, _)| {
-                !self.tool_calls[..at].ends_with(is_part) && self.tool_calls[at + folder.len()..].starts_with('/')
+                !self.tool_calls[..at].ends_with(is_part)
+                    && self.tool_calls[at + folder.len()..].starts_with('/')
             })
     }
 }
@@ -128,7 +129,7 @@ fn drop_copied(turns: &mut Vec<(usize, Event)>, family: &str, seen: &mut HashSet
 
 fn run(listed: &Listed, Transcript { header, turns, .. }: &Transcript, family: String) -> Run {
     let started_at = header.started_ms.or(listed.active_ms).map(time::format);
-    let date = started_at.as_deref().map_or("undated", |time| clip(time, 10));
+    let date = started_at.as_deref().map_or("undated", |time| trace::head(time, 10));
     let calls = turns.iter().filter(|(_, event)| event.speaker == Speaker::Tool);
     Run {
         identity: header.identity(),

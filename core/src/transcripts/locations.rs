@@ -53,7 +53,9 @@ impl TranscriptEnvironment {
                 std::iter::once(below("projects")).chain(other).collect()
             }
             TranscriptClient::Codex => vec![below("sessions"), below("archived_sessions")],
-            TranscriptClient::Gemini => names(&below("tmp")).map(|name| below(&format!("tmp/{name}/chats"))).collect(),
+            TranscriptClient::Gemini => {
+                names(&below("tmp")).map(|name| below(&format!("tmp/{name}/chats"))).collect()
+            }
             TranscriptClient::Pi => vec![below("sessions")],
             _ => names(&home).filter(|name| is_database(name)).map(|name| below(&name)).collect(),
         }

@@ -22,7 +22,6 @@ pub use family::{Run, read_runs};
 pub use locations::TranscriptEnvironment;
 pub use redact::redact;
 pub use repository::RepositoryTie;
-pub use trace::{clip, fold_whitespace};
 
 pub const DAY_MS: i64 = 86_400_000;
 
@@ -81,7 +80,8 @@ impl Header {
     }
 
     fn link(&mut self, parent: Option<&str>) {
-        if let Some(parent) = parent.filter(|id| *id != self.id && !self.parents.iter().any(|old| old == id)) {
+        if let Some(parent) = parent.filter(|id| *id != self.id && !self.parents.iter().any(|old| old == id))
+        {
             self.parents.push(parent.to_owned());
         }
     }

@@ -1,12 +1,12 @@
 //! Reads one file, in whichever client's format it turns out to be.
 
-use sha2::{Digest, Sha256};
-
 use super::clients::{Reading, detect};
 use super::event::{Event, Speaker};
 use super::records::Records;
 use super::redact::redact;
-use super::{Header, TranscriptClient, clip, fold_whitespace};
+use super::trace::clip_line;
+use super::{Header, TranscriptClient};
+use crate::document::sha256;
 use crate::host::{Files, path};
 use crate::{Error, Result};
 
@@ -57,7 +57,7 @@ pub fn read(files: &dyn Files, file: &str, extent: Extent) -> Result<Option<Tran
     let Some(client) = client else { return Ok(None) };
     if let Some(version) = reading.newer_version {
         let message = format!("{file} is a version {version} transcript. Upgrade loadbearing to read it.");
-        return Err(Error::input("newer-version", message));
+        return Err(Error::input("newer-format", message));
     }
     let own_call = first_prompt(&reading).is_some_and(|text| text.starts_with(OWN_MARKER));
     let mut header = Header { client, own_call, ..reading.header };
@@ -66,7 +66,7 @@ pub fn read(files: &dyn Files, file: &str, extent: Extent) -> Result<Option<Tran
         header.id = id_from_path(client, file);
     }
     for id in header.parents.iter_mut().chain([&mut header.id]) {
-        *id = clip(&fold_whitespace(&redact(id)), 200).to_owned();
+        *id = clip_line(&redact(id), 200);
     }
     let turns = reading.log.into_turns();
     Ok(Some(Transcript { header, turns, anonymous, torn_lines: records.torn, unknown_records, fault }))
@@ -80,11 +80,7 @@ fn first_prompt<'a>(reading: &'a Reading) -> Option<&'a str> {
 fn id_from_path(client: TranscriptClient, file: &str) -> String {
     let stem = path::stem(file.trim_end_matches(".zst"));
     match client {
-        TranscriptClient::Plain => format!("{stem}-{}", &sha256_hex(file)[..6]),
+        TranscriptClient::Plain => format!("{stem}-{}", &sha256(file)[..6]),
         _ => stem.to_owned(),
     }
-}
-
-pub fn sha256_hex(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }

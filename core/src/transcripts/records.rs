@@ -52,7 +52,8 @@ impl Records {
             if self.line.trim_ascii().is_empty() {
                 continue;
             }
-            let opens_document = std::mem::take(&mut self.at_start) && matches!(self.line.trim_ascii(), b"{" | b"[");
+            let opens_document =
+                std::mem::take(&mut self.at_start) && matches!(self.line.trim_ascii(), b"{" | b"[");
             match if opens_document { self.rest_as_document()? } else { parse(&mut self.line) } {
                 Some(Value::Array(records)) => self.queued = records.into_iter(),
                 Some(record) => return Ok(Some(record)),

@@ -29,8 +29,7 @@ const KEY_PREFIXES: &[(&str, usize)] = &[
     ("AIza", 30),
 ];
 /// Compared with a name's letters alone, so `api-key`, `apiKey` and `API_KEY` are one.
-const SECRET_NAMES: &[&str] =
-    &["SECRET", "TOKEN", "PASSWORD", "PASSWD", "APIKEY", "ACCESSKEY", "PRIVATEKEY"];
+const SECRET_NAMES: &[&str] = &["SECRET", "TOKEN", "PASSWORD", "PASSWD", "APIKEY", "ACCESSKEY", "PRIVATEKEY"];
 
 /// The text without terminal escapes, and with each credential replaced by `[redacted]`.
 pub fn redact(text: &str) -> String {
@@ -53,7 +52,8 @@ fn strip_escapes(text: &str) -> String {
     let mut pieces = text.split('\x1b');
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let parameters = piece.strip_prefix('[').map(|rest| rest.trim_start_matches(|c| matches!(c, ' '..='?')));
+        let parameters =
+            piece.strip_prefix('[').map(|rest| rest.trim_start_matches(|c| matches!(c, ' '..='?')));
         plain.push_str(parameters.and_then(|rest| rest.get(1..)).unwrap_or(piece));
     }
     plain
@@ -95,7 +95,8 @@ fn prefixed_key(text: &[u8], at: usize) -> Option<Range<usize>> {
     if !matches!(text.get(at + 1), Some(b'k' | b'h' | b'i' | b'l' | b'o' | b'K' | b'S' | b'I')) {
         return None;
     }
-    let (prefix, least) = KEY_PREFIXES.iter().find(|(prefix, _)| text[at..].starts_with(prefix.as_bytes()))?;
+    let (prefix, least) =
+        KEY_PREFIXES.iter().find(|(prefix, _)| text[at..].starts_with(prefix.as_bytes()))?;
     // Ordinary words end in these letters: `task-list`, `highs_and_lows`.
     if matches!(*prefix, "sk-" | "ghs_") && !starts_word(text, at) {
         return None;

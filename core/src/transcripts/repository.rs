@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Header;
-use super::read::sha256_hex;
+use crate::document::sha256;
 use crate::host::{Host, path};
 
 /// Strongest first.
@@ -55,13 +55,14 @@ impl<'a> Repository<'a> {
     pub fn open(host: &'a Host, root: &'a str) -> Self {
         let listed = git(host, &["worktree", "list", "--porcelain"]);
         let others = listed.lines().filter_map(|line| line.strip_prefix("worktree "));
-        let mut worktrees: Vec<_> = others.chain([root]).map(|folder| real_path(host, root, folder)).collect();
+        let mut worktrees: Vec<_> =
+            others.chain([root]).map(|folder| real_path(host, root, folder)).collect();
         worktrees.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         Self { host, root, worktrees, remotes: remotes(host, "."), places: BTreeMap::new() }
     }
 
     pub fn place(&mut self, header: &Header) -> Place {
-        let hashed = |hash: &String| self.worktrees.iter().any(|folder| sha256_hex(folder) == *hash);
+        let hashed = |hash: &String| self.worktrees.iter().any(|folder| sha256(folder) == *hash);
         if header.project_hash.as_ref().is_some_and(hashed) {
             return (RepositoryTie::Worktree, String::new());
         }
@@ -75,7 +76,9 @@ impl<'a> Repository<'a> {
             (RepositoryTie::Worktree | RepositoryTie::Clone, _) => place,
             (_, Some(true)) => (RepositoryTie::Remote, String::new()),
             // A recorded remote that is not ours outweighs a folder's name.
-            (RepositoryTie::Guess, Some(false)) if !self.remotes.is_empty() => (RepositoryTie::Unknown, place.1),
+            (RepositoryTie::Guess, Some(false)) if !self.remotes.is_empty() => {
+                (RepositoryTie::Unknown, place.1)
+            }
             _ => place,
         }
     }
@@ -98,10 +101,14 @@ impl<'a> Repository<'a> {
     }
 
     fn place_other_folder(&self, folder: &str) -> Place {
-        if self.remotes.is_empty() || !remotes(self.host, folder).iter().any(|url| self.remotes.contains(url)) {
+        if self.remotes.is_empty() || !remotes(self.host, folder).iter().any(|url| self.remotes.contains(url))
+        {
             return (RepositoryTie::Elsewhere, String::new());
         }
-        (RepositoryTie::Clone, path::normalise(git(self.host, &["-C", folder, "rev-parse", "--show-prefix"]).trim()))
+        (
+            RepositoryTie::Clone,
+            path::normalise(git(self.host, &["-C", folder, "rev-parse", "--show-prefix"]).trim()),
+        )
     }
 }
 

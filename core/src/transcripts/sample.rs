@@ -14,11 +14,10 @@ pub fn sample(listed: &mut [Listed], limit: usize, salt: &str, now_ms: i64) {
     let mut order: Vec<usize> = (0..listed.len()).collect();
     order.sort_by(|a, b| ranks[*a].total_cmp(&ranks[*b]));
     let of_kind = |automated| {
-        let kind = order.iter().filter(move |index| listed[**index].header.automated == automated);
-        kind.copied()
+        let kind = order.iter().copied().filter(|index| listed[*index].header.automated == automated);
+        kind.take(limit.div_ceil(5).min(limit / 2)).collect::<Vec<_>>()
     };
-    let reserve = limit.div_ceil(5).min(limit / 2);
-    let reserved: Vec<usize> = of_kind(false).take(reserve).chain(of_kind(true).take(reserve)).collect();
+    let reserved = [of_kind(false), of_kind(true)].concat();
     let others = order.iter().filter(|index| !reserved.contains(index));
     for index in reserved.iter().chain(others).take(limit) {
         listed[*index].sampled = true;

@@ -6,9 +6,10 @@ use proptest::prelude::*;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
-use super::read::{Extent, read, sha256_hex};
+use super::read::{Extent, read};
 use super::*;
 use crate::Result;
+use crate::document::sha256;
 use crate::host::{Entry, Files, Git, Host, Lock, MemoryFiles, Stat};
 use crate::testing::{self, NOW_MS};
 
@@ -44,21 +45,28 @@ const MAKE: &str = "[1] user: fix it\n[2] assistant: Building.\n[3] tool: sh(mak
 
 #[test]
 fn reads_claude_code() {
-    let user = |uuid: &str, content: Value| json!({"type": "user", "uuid": uuid, "message": {"content": content}});
-    let (header, trace, unknown) = read_records("p/s1.jsonl", &[
-        json!({"type": "permission-mode", "sessionId": "s1"}),
-        json!({"type": "user", "isMeta": true, "cwd": "/r", "message": {"content": "rules"}}),
-        user("u0", json!("<command-name>/clear</command-name>")),
-        user("u1", json!([{"type": "text", "text": "<system-reminder>rules</system-reminder>fix it"}])),
-        json!({"type": "assistant", "uuid": "u2", "message": {"content": [
+    let user =
+        |uuid: &str, content: Value| json!({"type": "user", "uuid": uuid, "message": {"content": content}});
+    let (header, trace, unknown) = read_records(
+        "p/s1.jsonl",
+        &[
+            json!({"type": "permission-mode", "sessionId": "s1"}),
+            json!({"type": "user", "isMeta": true, "cwd": "/r", "message": {"content": "rules"}}),
+            user("u0", json!("<command-name>/clear</command-name>")),
+            user("u1", json!([{"type": "text", "text": "<system-reminder>rules</system-reminder>fix it"}])),
+            json!({"type": "assistant", "uuid": "u2", "message": {"content": [
             {"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "Building."},
             {"type": "tool_use", "id": "t1", "name": "sh", "input": {"command": "make"}}]}}),
-        user("u3", json!([{"type": "tool_result", "tool_use_id": "t1", "content": "no rule", "is_error": true}])),
-        user("u1", json!("fix it")),
-        json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "use just"}}),
-        json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "x", "origin": {"kind": "peer"}}}),
-        json!({"type": "hologram"}),
-    ]);
+            user(
+                "u3",
+                json!([{"type": "tool_result", "tool_use_id": "t1", "content": "no rule", "is_error": true}]),
+            ),
+            user("u1", json!("fix it")),
+            json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "use just"}}),
+            json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "x", "origin": {"kind": "peer"}}}),
+            json!({"type": "hologram"}),
+        ],
+    );
     assert_eq!((header.identity().as_str(), header.cwd.as_deref()), ("claude:s1", Some("/r")));
     assert_eq!((trace, unknown), (format!("{MAKE}[4] user: use just\n"), 1));
 }
@@ -75,8 +83,12 @@ fn codex(id: &str, meta: Value) -> Vec<Value> {
         json!({"type": "event_msg", "payload": {"type": "user_message", "message": "fix it"}}),
         item(json!({"type": "reasoning", "summary": [{"text": "hm"}]})),
         item(json!({"type": "message", "role": "assistant", "content": [{"text": "Building."}]})),
-        item(json!({"type": "function_call", "name": "sh", "arguments": "{\"cmd\":\"make\"}", "call_id": "c1"})),
-        item(json!({"type": "function_call_output", "call_id": "c1", "output": "Exit code: 2\nWall time: 1 seconds\nOutput:\nno rule"})),
+        item(
+            json!({"type": "function_call", "name": "sh", "arguments": "{\"cmd\":\"make\"}", "call_id": "c1"}),
+        ),
+        item(
+            json!({"type": "function_call_output", "call_id": "c1", "output": "Exit code: 2\nWall time: 1 seconds\nOutput:\nno rule"}),
+        ),
     ]
 }
 
@@ -100,32 +112,41 @@ fn reads_gemini_logs_and_older_documents() {
     let prompt = json!({"id": "m1", "type": "user", "content": [{"text": "fix it"}]});
     let reply = json!({"id": "m2", "type": "gemini", "content": "Building.", "toolCalls": [{"id": "t", "name": "sh",
         "args": {"command": "make"}, "status": "error", "result": [{"functionResponse": {"response": {"error": "no rule"}}}]}]});
-    let (header, trace, _) = read_records("chats/parent/s.jsonl", &[
-        json!({"sessionId": "s", "projectHash": "9f", "kind": "subagent"}),
-        json!({"id": "m0", "type": "user", "content": "replaced by the next record"}),
-        json!({"$set": {"messages": [prompt]}}),
-        json!({"id": "m2", "type": "gemini", "content": "Build"}),
-        json!({"id": "m3", "type": "user", "content": "/stats"}),
-        json!({"id": "m4", "type": "user", "content": "taken back"}),
-        reply.clone(),
-        json!({"$rewindTo": "m3"}),
-    ]);
+    let (header, trace, _) = read_records(
+        "chats/parent/s.jsonl",
+        &[
+            json!({"sessionId": "s", "projectHash": "9f", "kind": "subagent"}),
+            json!({"id": "m0", "type": "user", "content": "replaced by the next record"}),
+            json!({"$set": {"messages": [prompt]}}),
+            json!({"id": "m2", "type": "gemini", "content": "Build"}),
+            json!({"id": "m3", "type": "user", "content": "/stats"}),
+            json!({"id": "m4", "type": "user", "content": "taken back"}),
+            reply.clone(),
+            json!({"$rewindTo": "m3"}),
+        ],
+    );
     assert_eq!((trace.as_str(), header.parents), (MAKE, vec!["parent".to_owned()]));
-    let document = format!("{:#}", json!({"sessionId": "s", "projectHash": "9f", "messages": [prompt, reply]}));
+    let document =
+        format!("{:#}", json!({"sessionId": "s", "projectHash": "9f", "messages": [prompt, reply]}));
     assert_eq!(trace::render(&read_bytes("s.json", document.as_bytes()).turns), MAKE);
 }
 
 #[test]
 fn reads_pi() {
     let entry = |message: Value| json!({"type": "message", "id": "a", "message": message});
-    let (header, trace, _) = read_records("s.jsonl", &[
-        json!({"type": "session", "version": 3, "id": "s", "cwd": "/r", "parentSession": "/x/2026-01-01T00-00_p.jsonl"}),
-        entry(json!({"role": "user", "content": "fix it"})),
-        entry(json!({"role": "custom", "content": "injected"})),
-        entry(json!({"role": "assistant", "content": [{"type": "text", "text": "Building."},
+    let (header, trace, _) = read_records(
+        "s.jsonl",
+        &[
+            json!({"type": "session", "version": 3, "id": "s", "cwd": "/r", "parentSession": "/x/2026-01-01T00-00_p.jsonl"}),
+            entry(json!({"role": "user", "content": "fix it"})),
+            entry(json!({"role": "custom", "content": "injected"})),
+            entry(json!({"role": "assistant", "content": [{"type": "text", "text": "Building."},
             {"type": "toolCall", "id": "t", "name": "sh", "arguments": {"command": "make"}}]})),
-        entry(json!({"role": "toolResult", "toolCallId": "t", "isError": true, "content": [{"text": "no rule"}]})),
-    ]);
+            entry(
+                json!({"role": "toolResult", "toolCallId": "t", "isError": true, "content": [{"text": "no rule"}]}),
+            ),
+        ],
+    );
     assert_eq!((trace.as_str(), header.parents), (MAKE, vec!["p".to_owned()]));
 }
 
@@ -133,18 +154,24 @@ fn reads_pi() {
 fn reads_both_versions_of_opencode() {
     let info = json!({"id": "ses", "directory": "/r", "parentID": "p", "time": {"created": 5}});
     let said = json!({"type": "text", "text": "Building."});
-    let (header, trace, _) = read_records("s.json", &[json!({"info": info, "messages": [
+    let (header, trace, _) = read_records(
+        "s.json",
+        &[json!({"info": info, "messages": [
         {"info": {"role": "user"}, "parts": [{"type": "text", "text": "fix it"}, {"type": "text", "text": "x", "synthetic": true}]},
         {"info": {"role": "assistant"}, "parts": [{"type": "reasoning", "text": "hm"}, said,
-            {"type": "tool", "tool": "sh", "state": {"status": "error", "input": {"command": "make"}, "error": "no rule"}}]}]})]);
+            {"type": "tool", "tool": "sh", "state": {"status": "error", "input": {"command": "make"}, "error": "no rule"}}]}]})],
+    );
     assert_eq!((trace.as_str(), header.automated, header.started_ms), (MAKE, true, Some(5)));
-    let (_, trace, _) = read_records("s.jsonl", &[
-        json!({"info": info}),
-        json!({"type": "user", "text": "fix it"}),
-        json!({"type": "synthetic", "text": "x"}),
-        json!({"type": "assistant", "content": [said, {"type": "tool", "name": "sh",
+    let (_, trace, _) = read_records(
+        "s.jsonl",
+        &[
+            json!({"info": info}),
+            json!({"type": "user", "text": "fix it"}),
+            json!({"type": "synthetic", "text": "x"}),
+            json!({"type": "assistant", "content": [said, {"type": "tool", "name": "sh",
             "state": {"status": "error", "input": {"command": "make"}, "error": {"message": "no rule"}}}]}),
-    ]);
+        ],
+    );
     assert_eq!(trace, MAKE);
 }
 
@@ -157,12 +184,13 @@ fn reads_the_plain_format_however_it_was_saved() {
     ];
     let text = lines(&records);
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let (windows, array) = (format!("\u{feff}{}", text.replace('\n', "\r\n")), format!("{:#}", json!(records)));
+    let (windows, array) =
+        (format!("\u{feff}{}", text.replace('\n', "\r\n")), format!("{:#}", json!(records)));
     for bytes in [text.as_bytes(), windows.as_bytes(), array.as_bytes(), &utf16] {
         assert_eq!(trace::render(&read_bytes("a.jsonl", bytes).turns), MAKE);
     }
     let host = testing::host(&[("a.jsonl", "{\"transcript\":2}")]);
-    assert_eq!(read(&*host.files, "a.jsonl", Extent::Head).err().unwrap().code, "newer-version");
+    assert_eq!(read(&*host.files, "a.jsonl", Extent::Head).err().unwrap().code, "newer-format");
 }
 
 #[test]
@@ -176,10 +204,15 @@ fn a_lone_surrogate_is_kept_and_a_torn_line_is_counted() {
 #[test]
 fn long_messages_and_long_runs_keep_both_ends() {
     let message = |text: String| json!({"role": "user", "text": text});
-    let (_, trace, _) = read_records("a.jsonl", &[message(format!("{}{}", "é".repeat(6000), "z".repeat(1000)))]);
-    assert_eq!(trace, format!("[1] user: {} [1200 characters left out] {}\n", "é".repeat(4800), "z".repeat(1000)));
+    let (_, trace, _) =
+        read_records("a.jsonl", &[message(format!("{}{}", "é".repeat(6000), "z".repeat(1000)))]);
+    assert_eq!(
+        trace,
+        format!("[1] user: {} [1200 characters left out] {}\n", "é".repeat(4800), "z".repeat(1000))
+    );
 
-    let records: Vec<_> = (1..=3000).map(|turn| message(format!("turn {turn} {}", "x".repeat(300)))).collect();
+    let records: Vec<_> =
+        (1..=3000).map(|turn| message(format!("turn {turn} {}", "x".repeat(300)))).collect();
     let transcript = read_bytes("a.jsonl", lines(&records).as_bytes());
     let trace = trace::render(&transcript.turns);
     assert!(transcript.turns.len() < 1500 && (42_000..48_000).contains(&trace.len()));
@@ -189,7 +222,8 @@ fn long_messages_and_long_runs_keep_both_ends() {
 
 #[test]
 fn secrets_in_tool_arguments_are_masked() {
-    let input = json!({"command": "login", "password": "two \"quoted\" words", "env": {"API_KEY": "Q7z".repeat(4)}});
+    let input =
+        json!({"command": "login", "password": "two \"quoted\" words", "env": {"API_KEY": "Q7z".repeat(4)}});
     let (_, trace, _) = read_records("a.jsonl", &[json!({"tool": "sh", "input": input})]);
     assert_eq!(trace, "[1] tool: sh(login password=[redacted] env=API_KEY=[redacted])\n");
 }
@@ -198,7 +232,9 @@ fn secrets_in_tool_arguments_are_masked() {
 fn a_family_shares_a_name_and_its_copied_history_is_read_once() {
     let say = |text: &str| json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": text}});
     let parent = [codex("a", Value::Null), vec![say("go on")]].concat();
-    let fork = [&codex("b", json!({"forked_from_id": "a"}))[..1], &parent, &[say("other way"), say("thanks")]].concat();
+    let fork =
+        [&codex("b", json!({"forked_from_id": "a"}))[..1], &parent, &[say("other way"), say("thanks")]]
+            .concat();
     let host = testing::host(&[("t/a.jsonl", &lines(&parent)), ("t/0.jsonl", &lines(&fork))]);
     let (runs, _) = runs(&host, &from("t"));
     assert_eq!([&runs[0].family, &runs[1].family], ["codex:a", "codex:a"]);
@@ -212,7 +248,8 @@ fn shared_record_ids_make_a_family_but_counters_do_not() {
             let say = |uuid: &str, text: &str| json!({"type": "user", "sessionId": session, "uuid": uuid, "message": {"content": text}});
             lines(&[say(id, "fix it"), say("x", session), say("y", "go on")])
         };
-        let (runs, _) = runs(&testing::host(&[("t/a.jsonl", &file("a")), ("t/b.jsonl", &file("b"))]), &from("t"));
+        let (runs, _) =
+            runs(&testing::host(&[("t/a.jsonl", &file("a")), ("t/b.jsonl", &file("b"))]), &from("t"));
         assert_eq!(1 + usize::from(runs[0].family != runs[1].family), families, "{id}");
     }
 }
@@ -286,8 +323,11 @@ fn machine(files: &[(String, String)]) -> (Host, Rc<Cell<usize>>, TranscriptFilt
     let disk = Disk::default();
     files.iter().for_each(|(path, text)| disk.write(path, text.as_bytes()).unwrap());
     let bytes_read = disk.1.clone();
-    let environment =
-        TranscriptEnvironment { project: Some("/src/shop".into()), home: Some("/h".into()), ..Default::default() };
+    let environment = TranscriptEnvironment {
+        project: Some("/src/shop".into()),
+        home: Some("/h".into()),
+        ..Default::default()
+    };
     let host = Host { files: Rc::new(disk), git: Rc::new(Clones), ..testing::host(&[]) };
     (host, bytes_read, TranscriptFilter { environment, ..Default::default() })
 }
@@ -304,12 +344,13 @@ fn ties_runs_to_the_repository() {
         ("f", json!({"cwd": "/src/shop-two"})),
         ("g", json!({"cwd": "/other/shop"})),
     ];
-    let mut files = runs.map(|(id, meta)| (format!("/h/.codex/sessions/{id}.jsonl"), lines(&codex(id, meta)))).to_vec();
+    let mut files =
+        runs.map(|(id, meta)| (format!("/h/.codex/sessions/{id}.jsonl"), lines(&codex(id, meta)))).to_vec();
     let gemini = |id: &str, hash: &str| json!({"sessionId": id, "projectHash": hash}).to_string();
     files.extend([
         ("/clone/x".into(), String::new()),
         ("/other/shop/x".into(), String::new()),
-        ("/h/.gemini/tmp/1/chats/h.jsonl".into(), gemini("h", &sha256_hex("/src/shop"))),
+        ("/h/.gemini/tmp/1/chats/h.jsonl".into(), gemini("h", &sha256("/src/shop"))),
         ("/h/.gemini/tmp/2/chats/i.jsonl".into(), gemini("i", "0")),
         ("/h/.gemini/tmp/2/.project_root".into(), "/src/shop\n".into()),
         ("/h/.gemini/tmp/3/chats/j.jsonl".into(), gemini("j", "0")),
@@ -323,7 +364,10 @@ fn ties_runs_to_the_repository() {
     let (certain, by_gemini) = ("a:worktree b:worktree c:clone d:remote", "h:worktree i:worktree j:worktree");
     assert_eq!(ties(filter.clone()), format!("{certain} e:guess {by_gemini}"));
     assert_eq!(ties(TranscriptFilter { strict: true, ..filter.clone() }), format!("{certain} {by_gemini}"));
-    assert_eq!(ties(TranscriptFilter { from: vec!["/h/.codex".into()], ..filter }), format!("{certain} e:guess f:unknown"));
+    assert_eq!(
+        ties(TranscriptFilter { from: vec!["/h/.codex".into()], ..filter }),
+        format!("{certain} e:guess f:unknown")
+    );
 }
 
 #[test]

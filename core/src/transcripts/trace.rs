@@ -7,13 +7,8 @@ const TRACE_CHARS: usize = 48_000;
 const END_CHARS: usize = TRACE_CHARS * 45 / 100;
 
 /// The first `limit` characters.
-pub fn clip(text: &str, limit: usize) -> &str {
+pub fn head(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
-}
-
-/// Each run of whitespace or control characters as one space, trimmed.
-pub fn fold_whitespace(text: &str) -> String {
-    words(text).collect::<Vec<_>>().join(" ")
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -22,8 +17,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// One line of at most `limit` characters, and `…` if there were more.
 pub fn clip_line(text: &str, limit: usize) -> String {
-    let line = words(text).take(limit).map(|word| clip(word, limit + 1)).collect::<Vec<_>>().join(" ");
-    let kept = clip(&line, limit);
+    let line = words(text).take(limit).map(|word| head(word, limit + 1)).collect::<Vec<_>>().join(" ");
+    let kept = head(&line, limit);
     if kept.len() < line.len() { format!("{kept}…") } else { line }
 }
 
@@ -38,11 +33,11 @@ pub fn render(turns: &[(usize, Event)]) -> String {
     if fitting(lines.iter(), TRACE_CHARS) == lines.len() {
         return lines.concat();
     }
-    let head = fitting(lines.iter(), END_CHARS);
+    let first = fitting(lines.iter(), END_CHARS);
     let tail = lines.len() - fitting(lines.iter().rev(), END_CHARS);
     let number = |index: usize| turns.get(index).map_or(0, |(number, _)| *number);
-    let gap = format!("[turns {} to {} left out]\n", number(head), number(tail).saturating_sub(1));
-    [lines[..head].concat(), gap, lines[tail..].concat()].concat()
+    let gap = format!("[turns {} to {} left out]\n", number(first), number(tail).saturating_sub(1));
+    [lines[..first].concat(), gap, lines[tail..].concat()].concat()
 }
 
 fn fitting<'a>(lines: impl Iterator<Item = &'a String>, limit: usize) -> usize {

@@ -96,7 +96,8 @@ fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Val
 }
 
 fn prompt(id: &str, content: &Value) -> Option<Event> {
-    let typed: Vec<_> = parts(content).map(without_insertions).filter(|part| !opens_with(part, INJECTED)).collect();
+    let typed: Vec<_> =
+        parts(content).map(without_insertions).filter(|part| !opens_with(part, INJECTED)).collect();
     Event::message(Speaker::User, id, &typed.join("\n"))
 }
 

@@ -34,7 +34,8 @@ fn note_header(reading: &mut Reading, record: &Value) {
     if header.id.is_empty() {
         header.id = text(&meta["id"]).to_owned();
         header.remote = filled(&meta["git"]["repository_url"]).map(str::to_owned);
-        header.automated = meta["originator"] == "codex_exec" || meta["source"] == "exec" || !subagent.is_null();
+        header.automated =
+            meta["originator"] == "codex_exec" || meta["source"] == "exec" || !subagent.is_null();
     }
     // A fork replays its parent's header, so a later `id` names an ancestor too.
     for field in ["id", "session_id", "forked_from_id", "parent_thread_id"] {
@@ -78,7 +79,9 @@ fn unwrap_output(raw: String) -> (String, bool) {
     }
     let Some((preamble, output)) = raw.split_once("\nOutput:\n") else { return (raw, false) };
     let mut lines = preamble.lines().take(6);
-    match lines.find_map(|line| line.strip_prefix("Exit code: ").or(line.strip_prefix("Process exited with code "))) {
+    match lines
+        .find_map(|line| line.strip_prefix("Exit code: ").or(line.strip_prefix("Process exited with code ")))
+    {
         Some(code) => (output.to_owned(), code.trim() != "0"),
         None => (raw, false),
     }

@@ -33,7 +33,9 @@ fn note_header(reading: &mut Reading, record: &Value) {
     header.project_hash = filled(&record["projectHash"]).map(str::to_owned);
     if record["kind"] == "subagent" {
         header.automated = true;
-        header.link(Some(path::file_name(path::parent(reading.file))).filter(|name| !matches!(*name, "" | "chats")));
+        header.link(
+            Some(path::file_name(path::parent(reading.file))).filter(|name| !matches!(*name, "" | "chats")),
+        );
     }
 }
 

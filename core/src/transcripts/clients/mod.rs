@@ -56,7 +56,9 @@ impl<'a> Reading<'a> {
 pub fn detect(record: &Value) -> Option<TranscriptClient> {
     let has = |field: &str| !record[field].is_null();
     Some(match text(&record["type"]) {
-        "session_meta" | "response_item" | "event_msg" | "turn_context" if has("payload") => TranscriptClient::Codex,
+        "session_meta" | "response_item" | "event_msg" | "turn_context" if has("payload") => {
+            TranscriptClient::Codex
+        }
         "session" if has("id") => TranscriptClient::Pi,
         "message" if has("message") => TranscriptClient::Pi,
         "user" | "assistant" if has("message") => TranscriptClient::Claude,
@@ -94,7 +96,8 @@ fn speaker(role: &Value) -> Option<Speaker> {
 /// The texts of content that is a string, a part or a list of either. Reasoning is left out.
 fn parts(content: &Value) -> impl Iterator<Item = &str> {
     let list = if content.is_array() { items(content) } else { std::slice::from_ref(content) };
-    let spoken = |part: &&Value| part["thought"] != true && !matches!(text(&part["type"]), "reasoning" | "thinking");
+    let spoken =
+        |part: &&Value| part["thought"] != true && !matches!(text(&part["type"]), "reasoning" | "thinking");
     list.iter().filter(spoken).filter_map(|part| part.as_str().or(part["text"].as_str()))
 }
 

@@ -11,7 +11,8 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
     if !info["id"].is_string() || record["parts"].is_array() {
         return take_message(reading, record);
     }
-    let directory = if info["directory"].is_string() { &info["directory"] } else { &info["location"]["directory"] };
+    let directory =
+        if info["directory"].is_string() { &info["directory"] } else { &info["location"]["directory"] };
     reading.place(directory, &info["time"]["created"]);
     let (header, parent) = (&mut reading.header, filled(&info["parentID"]));
     header.id = text(&info["id"]).to_owned();
@@ -55,6 +56,11 @@ fn tool_call(part: &Value) -> Event {
     let call = Event::tool(id, filled(&part["tool"]).unwrap_or(text(&part["name"])), &state["input"]);
     let stated = [&state["output"], &state["error"], &state["error"]["message"]].into_iter().find_map(filled);
     let output = stated.map_or_else(|| joined(&state["content"]), str::to_owned);
-    let failed = state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
-    if matches!(text(&state["status"]), "completed" | "error") { call.finished(&output, failed) } else { call }
+    let failed =
+        state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
+    if matches!(text(&state["status"]), "completed" | "error") {
+        call.finished(&output, failed)
+    } else {
+        call
+    }
 }

@@ -15,8 +15,14 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
             reading.header.link(parent.map(id_in_path));
         }
         "message" => take_message(reading, text(&record["id"]), &record["message"]),
-        "model_change" | "thinking_level_change" | "compaction" | "branch_summary" | "custom" | "custom_message"
-        | "label" | "session_info" => {}
+        "model_change"
+        | "thinking_level_change"
+        | "compaction"
+        | "branch_summary"
+        | "custom"
+        | "custom_message"
+        | "label"
+        | "session_info" => {}
         _ => return false,
     }
     true

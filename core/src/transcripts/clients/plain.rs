@@ -37,7 +37,8 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
 
 fn note_header(reading: &mut Reading, record: &Value) {
     reading.place(&record["cwd"], &record["started_at"]);
-    let id = |value: &Value| value.as_u64().map_or_else(|| text(value).to_owned(), |number| number.to_string());
+    let id =
+        |value: &Value| value.as_u64().map_or_else(|| text(value).to_owned(), |number| number.to_string());
     let header = &mut reading.header;
     header.id = id(&record["id"]);
     header.remote = filled(&record["remote"]).map(str::to_owned);
