@@ -4,6 +4,7 @@ export type { CheckedFile, Finding, Notice } from "#types";
 export type { Case, ErrorKind, ProgressEvent, Report, TransferSet } from "#types";
 export { type CheckOptions, check } from "./api/check.ts";
 export { type EvolveOptions, type EvolveResult, evolve } from "./api/evolve.ts";
+export { type LearnOptions, type LearnResult, learn } from "./api/learn.ts";
 export { LoadbearingError } from "./engine/error.ts";
 export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
 export { type CheckOptions, check } from "./api/check.ts";

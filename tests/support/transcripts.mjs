@@ -39,27 +39,59 @@ export function claudeRecords(run) {
   const id = (index) => (index < 0 ? null : uuid(`${run.id} record ${index}`));
   return [
     { type: "permission-mode", permissionMode: "default", sessionId: run.id },
-    ...messages.map((message, index) => ({ parentUuid: id(index - 1), uuid: id(index), ...place, ...message })),
+    ...messages.map((message, index) => ({
+      parentUuid: id(index - 1),
+      uuid: id(index),
+      ...place,
+      ...message,
+    })),
   ];
 }
 
 export function codexRecords(run) {
   const item = (payload, timestamp = timeOf(run)) => ({ timestamp, type: "response_item", payload });
-  const say = (role, text) => ({ type: "message", role, content: [{ type: role === "user" ? "input_text" : "output_text", text }] });
-  const steps = stepsOf(run).flatMap(({ user, agent, tool, input, call: call_id, output, failed, timestamp }) => {
-    if (user) return [item(say("user", user), timestamp), { timestamp, type: "event_msg", payload: { type: "user_message", message: user } }];
-    if (agent) return [item(say("assistant", agent), timestamp)];
-    const command = tool === "read" ? `cat ${input}` : input;
-    const call =
-      tool === "edit"
-        ? { type: "custom_tool_call", name: "apply_patch", call_id, input: `*** Begin Patch\n*** Update File: ${input}` }
-        : { type: "function_call", name: "shell_command", call_id, arguments: JSON.stringify({ command }) };
-    const result = `Exit code: ${failed ? 1 : 0}\nWall time: 0.4 seconds\nOutput:\n${output}`;
-    return [item(call, timestamp), item({ type: `${call.type}_output`, call_id, output: result }, timestamp)];
+  const say = (role, text) => ({
+    type: "message",
+    role,
+    content: [{ type: role === "user" ? "input_text" : "output_text", text }],
   });
+  const steps = stepsOf(run).flatMap(
+    ({ user, agent, tool, input, call: call_id, output, failed, timestamp }) => {
+      if (user)
+        return [
+          item(say("user", user), timestamp),
+          { timestamp, type: "event_msg", payload: { type: "user_message", message: user } },
+        ];
+      if (agent) return [item(say("assistant", agent), timestamp)];
+      const command = tool === "read" ? `cat ${input}` : input;
+      const call =
+        tool === "edit"
+          ? {
+              type: "custom_tool_call",
+              name: "apply_patch",
+              call_id,
+              input: `*** Begin Patch\n*** Update File: ${input}`,
+            }
+          : { type: "function_call", name: "shell_command", call_id, arguments: JSON.stringify({ command }) };
+      const result = `Exit code: ${failed ? 1 : 0}\nWall time: 0.4 seconds\nOutput:\n${output}`;
+      return [
+        item(call, timestamp),
+        item({ type: `${call.type}_output`, call_id, output: result }, timestamp),
+      ];
+    },
+  );
   return [
-    { timestamp: timeOf(run), type: "session_meta", payload: { id: run.id, cwd: run.cwd, originator: "codex_cli_rs", source: "cli" } },
-    item(say("user", `# AGENTS.md instructions for ${run.cwd}\n\n<INSTRUCTIONS>\n${run.instructions}\n</INSTRUCTIONS>`)),
+    {
+      timestamp: timeOf(run),
+      type: "session_meta",
+      payload: { id: run.id, cwd: run.cwd, originator: "codex_cli_rs", source: "cli" },
+    },
+    item(
+      say(
+        "user",
+        `# AGENTS.md instructions for ${run.cwd}\n\n<INSTRUCTIONS>\n${run.instructions}\n</INSTRUCTIONS>`,
+      ),
+    ),
     ...steps,
   ];
 }
@@ -68,31 +100,54 @@ function geminiRecords(run) {
   const steps = stepsOf(run, { shell: "run_shell_command", read: "read_file", edit: "replace" }, "file_path");
   const message = ({ id, timestamp, user, agent, call, name, args, output, failed }) => {
     if (user) return { id, timestamp, type: "user", content: [{ text: user }] };
-    const result = [{ functionResponse: { id: call, name, response: failed ? { error: output } : { output } } }];
-    const toolCalls = agent ? undefined : [{ id: call, name, args, result, status: failed ? "error" : "success" }];
+    const result = [
+      { functionResponse: { id: call, name, response: failed ? { error: output } : { output } } },
+    ];
+    const toolCalls = agent
+      ? undefined
+      : [{ id: call, name, args, result, status: failed ? "error" : "success" }];
     return { id, timestamp, type: "gemini", content: agent ?? "", toolCalls };
   };
-  return [{ sessionId: run.id, projectHash: sha256(run.cwd), startTime: timeOf(run), kind: "main" }, ...steps.map(message)];
+  return [
+    { sessionId: run.id, projectHash: sha256(run.cwd), startTime: timeOf(run), kind: "main" },
+    ...steps.map(message),
+  ];
 }
 
 function piRecords(run) {
-  const messages = stepsOf(run, { shell: "bash" }).flatMap(({ user, agent, call, name, args, output, failed }) => {
-    if (user || agent) return [{ role: user ? "user" : "assistant", content: [{ type: "text", text: user ?? agent }] }];
-    return [
-      { role: "assistant", content: [{ type: "toolCall", id: call, name, arguments: args }] },
-      { role: "toolResult", toolCallId: call, toolName: name, content: [{ type: "text", text: output }], isError: failed === true },
-    ];
-  });
+  const messages = stepsOf(run, { shell: "bash" }).flatMap(
+    ({ user, agent, call, name, args, output, failed }) => {
+      if (user || agent)
+        return [{ role: user ? "user" : "assistant", content: [{ type: "text", text: user ?? agent }] }];
+      return [
+        { role: "assistant", content: [{ type: "toolCall", id: call, name, arguments: args }] },
+        {
+          role: "toolResult",
+          toolCallId: call,
+          toolName: name,
+          content: [{ type: "text", text: output }],
+          isError: failed === true,
+        },
+      ];
+    },
+  );
   const id = (index) => (index < 0 ? null : sha256(`${run.id} ${index}`).slice(0, 8));
   return [
     { type: "session", version: 3, id: run.id, timestamp: timeOf(run), cwd: run.cwd },
-    ...messages.map((message, index) => ({ type: "message", id: id(index), parentId: id(index - 1), message })),
+    ...messages.map((message, index) => ({
+      type: "message",
+      id: id(index),
+      parentId: id(index - 1),
+      message,
+    })),
   ];
 }
 
 export function plainRecords(run) {
   const record = ({ user, agent, tool, input, output, failed }) =>
-    tool ? { tool, input, result: output, status: failed ? "error" : "ok" } : { role: user ? "user" : "assistant", text: user ?? agent };
+    tool
+      ? { tool, input, result: output, status: failed ? "error" : "ok" }
+      : { role: user ? "user" : "assistant", text: user ?? agent };
   return [{ transcript: 1, id: run.id, cwd: run.cwd, started_at: timeOf(run) }, ...run.steps.map(record)];
 }
 
@@ -112,10 +167,21 @@ function insertOpencode(path, run) {
     CREATE TABLE IF NOT EXISTS message (id TEXT PRIMARY KEY, session_id TEXT, time_created INTEGER, data TEXT);
     CREATE TABLE IF NOT EXISTS part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, time_created INTEGER, data TEXT);
     BEGIN`);
-  database.run("INSERT INTO session VALUES (?, NULL, ?, ?, ?)", [run.id, run.cwd, run.startedMs, run.startedMs]);
-  for (const { id, timestamp, user, agent, call, name, args, output, failed } of stepsOf(run, { shell: "bash" }, "filePath")) {
+  database.run("INSERT INTO session VALUES (?, NULL, ?, ?, ?)", [
+    run.id,
+    run.cwd,
+    run.startedMs,
+    run.startedMs,
+  ]);
+  for (const { id, timestamp, user, agent, call, name, args, output, failed } of stepsOf(
+    run,
+    { shell: "bash" },
+    "filePath",
+  )) {
     const state = { status: "completed", input: args, output, metadata: { exit: failed ? 1 : 0 } };
-    const part = name ? { type: "tool", tool: name, callID: call, state } : { type: "text", text: user ?? agent };
+    const part = name
+      ? { type: "tool", tool: name, callID: call, state }
+      : { type: "text", text: user ?? agent };
     const [time, role] = [Date.parse(timestamp), user ? "user" : "assistant"];
     database.run("INSERT INTO message VALUES (?, ?, ?, ?)", [id, run.id, time, JSON.stringify({ role })]);
     database.run("INSERT INTO part VALUES (?, ?, ?, ?, ?)", [call, id, run.id, time, JSON.stringify(part)]);
@@ -125,13 +191,17 @@ function insertOpencode(path, run) {
 }
 
 const slug = (run) => run.cwd.replace(/[^a-zA-Z0-9]/g, "-");
-const rollout = (run) => `.codex/sessions/${timeOf(run).slice(0, 10).replaceAll("-", "/")}/rollout-${fileTime(run)}-${run.id}.jsonl`;
+const rollout = (run) =>
+  `.codex/sessions/${timeOf(run).slice(0, 10).replaceAll("-", "/")}/rollout-${fileTime(run)}-${run.id}.jsonl`;
 
 const FORMATS = {
   claude: (run) => [`.claude/projects/${slug(run)}/${run.id}.jsonl`, jsonl(claudeRecords(run))],
   codex: (run) => [rollout(run), jsonl(codexRecords(run))],
   "codex-compressed": (run) => [`${rollout(run)}.zst`, zstd(jsonl(codexRecords(run)))],
-  gemini: (run) => [`.gemini/tmp/${sha256(run.cwd)}/chats/session-${fileTime(run)}-${run.id.slice(0, 8)}.jsonl`, jsonl(geminiRecords(run))],
+  gemini: (run) => [
+    `.gemini/tmp/${sha256(run.cwd)}/chats/session-${fileTime(run)}-${run.id.slice(0, 8)}.jsonl`,
+    jsonl(geminiRecords(run)),
+  ],
   pi: (run) => [`.pi/agent/sessions/-${slug(run)}--/${fileTime(run)}_${run.id}.jsonl`, jsonl(piRecords(run))],
   opencode: () => [".local/share/opencode/opencode.db"],
 };

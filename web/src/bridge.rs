@@ -13,6 +13,9 @@ extern "C" {
     pub fn project_write(path: &str, bytes: &[u8]);
     #[wasm_bindgen(js_name = projectRemove)]
     pub fn project_remove(path: &str);
+    /// Writes the files of a drop or a file input under `folder`, and resolves to what went wrong.
+    #[wasm_bindgen(js_name = addTranscripts)]
+    pub fn add_transcripts(event: &web_sys::Event, folder: &str) -> js_sys::Promise;
     #[wasm_bindgen(js_name = projectListen)]
     pub fn project_listen(changed: JsValue, save_state: JsValue, conflict: JsValue);
 

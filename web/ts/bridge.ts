@@ -2,6 +2,7 @@
 
 import { storeName } from "./browser.ts";
 import { Project, type SaveState } from "./project.ts";
+import { takeTranscripts } from "./transcripts.ts";
 
 export * from "./browser.ts";
 export { Editor } from "./editor.ts";
@@ -13,6 +14,9 @@ export const projectPaths = () => project.paths();
 export const projectRead = (path: string) => project.read(path);
 export const projectWrite = (path: string, bytes: Uint8Array) => project.write(path, bytes);
 export const projectRemove = (path: string) => project.remove(path);
+
+export const addTranscripts = (event: Event, folder: string) =>
+  takeTranscripts(event, (path, bytes) => project.write(folder + path, bytes));
 
 export function projectListen(
   changed: () => void,

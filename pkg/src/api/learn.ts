@@ -50,15 +50,25 @@ const OWN = [
 
 /** Proposes edits to an instruction file from transcripts of past runs, each edit with its quotes. */
 export async function learn(text: string, options: LearnOptions): Promise<LearnResult> {
-  if (typeof options?.transcripts !== "object" || options.transcripts === null || Array.isArray(options.transcripts)) {
-    throw usageError('Pass `transcripts` as an object of file contents by name, as in { "run.jsonl": text }.');
+  if (
+    typeof options?.transcripts !== "object" ||
+    options.transcripts === null ||
+    Array.isArray(options.transcripts)
+  ) {
+    throw usageError(
+      'Pass `transcripts` as an object of file contents by name, as in { "run.jsonl": text }.',
+    );
   }
   const { path = DEFAULT_PATH, skills = {}, state, dryRun, confirmCases, decide } = options;
-  const skillFiles = Object.entries(skills).map(([name, skill]) => [`.agents/skills/${name}/SKILL.md`, skill]);
+  const skillFiles = Object.entries(skills).map(([name, skill]) => [
+    `.agents/skills/${name}/SKILL.md`,
+    skill,
+  ]);
   const texts = () => ({ ...Object.fromEntries([...(state ?? []), ...skillFiles]), [path]: text });
   const settings = { budget: options.budget, min_evidence: options.minEvidence, max_edits: options.maxEdits };
   const unused = async () => "";
-  const withAnyModel = { ...options, model: options.model ?? (dryRun ? unused : undefined) } as LearnOptions & RunOptions;
+  const withAnyModel = { ...options, model: options.model ?? (dryRun ? unused : undefined) } as LearnOptions &
+    RunOptions;
 
   return withModel(withAnyModel, OWN, texts, async (session, model) => {
     try {
@@ -69,7 +79,9 @@ export async function learn(text: string, options: LearnOptions): Promise<LearnR
       const id = learned?.proposal?.summary.id;
       if (!learned || !id) return result;
 
-      const cases = await confirmCases?.((await session.call("learn-cases", { proposal: id, model })).value.cases);
+      const cases = await confirmCases?.(
+        (await session.call("learn-cases", { proposal: id, model })).value.cases,
+      );
       if (cases?.length) {
         await session.call("learn-cases", { proposal: id, cases, confirm: true });
         result.tests = (await session.call("learn-test", { proposal: id, model })).value;
@@ -78,7 +90,8 @@ export async function learn(text: string, options: LearnOptions): Promise<LearnR
       if (learned.proposal?.items.some((item) => item.selected)) {
         // Applying checks the budget again, on the accepted edits alone.
         await session.call("apply", { id, allow: [path] });
-        for (const file of learned.proposal.files) result.texts[file.path] = session.readText(file.path) ?? "";
+        for (const file of learned.proposal.files)
+          result.texts[file.path] = session.readText(file.path) ?? "";
       }
       return result;
     } finally {

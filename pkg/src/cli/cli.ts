@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { cancelledError } from "../engine/error.ts";
-import type { Host } from "../engine/host.ts";
+import type { Files, Host } from "../engine/host.ts";
 import { type CommandName, type Outcome, type Reply, type Request, Session } from "../engine/session.ts";
 import { diskFiles } from "../node/files.ts";
 import { git } from "../node/git.ts";
@@ -16,12 +16,19 @@ export class Cli {
   readonly root: string;
   readonly json: boolean;
   readonly #interrupts = new Interrupts();
+  #files: Files;
   #session: Session | undefined;
   #progress: ProgressView | undefined;
 
   constructor(json: boolean, root?: string) {
     this.json = json;
     this.root = root ?? findRoot(this.cwd);
+    this.#files = diskFiles(this.root);
+  }
+
+  /** Changes what the engine sees of the disk. Call it before the first command. */
+  mount(wrap: (files: Files) => Files): void {
+    this.#files = wrap(this.#files);
   }
 
   /** Whether a person is there to answer questions. */
@@ -42,7 +49,7 @@ export class Cli {
   async call<Name extends CommandName>(name: Name, request: Request<Name>): Promise<Reply<Outcome<Name>>> {
     if (this.#interrupts.requested) throw cancelledError();
     if (!this.#session || this.#session.trapped) {
-      this.#session = await Session.open(this.#host(), diskFiles(this.root));
+      this.#session = await Session.open(this.#host(), this.#files);
     }
     try {
       return await this.#session.call(name, request);

@@ -25,6 +25,7 @@ export const registry: Record<string, Entry> = {
   calibrate: { topic: "test", summary: "Measure the gate on your own model and cases", load: async () => (await import("./commands/calibrate.ts")).calibrate },
   distill: { topic: "propose", summary: "Make a file smaller, with A/B evidence", load: async () => (await import("./commands/distill.ts")).distill },
   evolve: { topic: "propose", summary: "Rewrite, retire or reinforce rules by their outcomes", load: async () => (await import("./commands/evolve.ts")).evolve },
+  learn: { topic: "propose", summary: "Propose edits from what went wrong in past agent runs", load: async () => (await import("./commands/learn.ts")).learn },
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
   export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
   import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },

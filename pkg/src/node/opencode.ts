@@ -22,7 +22,8 @@ export async function opencodeFolders(root: string): Promise<(files: Files) => F
   const { Database } = (await import("node-sqlite3-wasm")).default;
   const stores = new Map<string, Store>();
   const isDatabase = (path: string) =>
-    DATABASE_NAME.test(basename(path)) && fs.statSync(resolve(root, path), { throwIfNoEntry: false })?.isFile();
+    DATABASE_NAME.test(basename(path)) &&
+    fs.statSync(resolve(root, path), { throwIfNoEntry: false })?.isFile();
   const storeAt = (path: string) => {
     const store = stores.get(path) ?? index(new Database(snapshot(resolve(root, path))));
     stores.set(path, store);
@@ -34,11 +35,15 @@ export async function opencodeFolders(root: string): Promise<(files: Files) => F
   return (files) => ({
     ...files,
     list: (path) =>
-      isDatabase(path) ? [...storeAt(path).sessions.keys()].sort().map((name) => ({ name, is_dir: false })) : files.list(path),
+      isDatabase(path)
+        ? [...storeAt(path).sessions.keys()].sort().map((name) => ({ name, is_dir: false }))
+        : files.list(path),
     stat(path) {
       if (isDatabase(path)) return { is_dir: true, bytes: 0, modified_ms: 0 };
       const session = sessionAt(path);
-      return session ? { is_dir: false, bytes: 0, modified_ms: Number(session.time_updated) || 0 } : files.stat(path);
+      return session
+        ? { is_dir: false, bytes: 0, modified_ms: Number(session.time_updated) || 0 }
+        : files.stat(path);
     },
     open(path) {
       const session = sessionAt(path);
@@ -67,7 +72,11 @@ function index(database: Database): Store {
   if (known.length === 0) throw new Error("it has no table of sessions");
   // Later rows win, so 2.x replaces what 1.x left behind.
   const rows = known.flatMap((table) => database.all(`SELECT * FROM ${table}`) as Row[]);
-  return { database, tables, sessions: new Map(rows.map((row) => [`${encodeURIComponent(String(row.id))}.jsonl`, row])) };
+  return {
+    database,
+    tables,
+    sessions: new Map(rows.map((row) => [`${encodeURIComponent(String(row.id))}.jsonl`, row])),
+  };
 }
 
 /** The shapes of `opencode export`. A row that is not JSON becomes a torn line, and is counted as one. */
@@ -76,7 +85,9 @@ function* records({ database, tables }: Store, session: Row): Generator<string> 
   const { id, directory, parent_id: parentID, fork_session_id: sessionID, time_created: created } = session;
   yield JSON.stringify({ info: { id, directory, parentID, fork: { sessionID }, time: { created } } });
 
-  const current = tables.has("session_message") ? all("SELECT id, type FROM session_message WHERE session_id = ? ORDER BY seq", id) : [];
+  const current = tables.has("session_message")
+    ? all("SELECT id, type FROM session_message WHERE session_id = ? ORDER BY seq", id)
+    : [];
   if (current.some((row) => row.type === "user") || !tables.has("message")) {
     for (const row of current) {
       const [stored] = all("SELECT data FROM session_message WHERE id = ?", row.id);
@@ -84,9 +95,18 @@ function* records({ database, tables }: Store, session: Row): Generator<string> 
     }
     return;
   }
-  for (const message of all("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", id)) {
-    for (const part of all("SELECT data FROM part WHERE message_id = ? ORDER BY time_created, id", message.id)) {
-      yield record(part.data, (data) => ({ info: { ...JSON.parse(String(message.data)), id: message.id }, parts: [data] }));
+  for (const message of all(
+    "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id",
+    id,
+  )) {
+    for (const part of all(
+      "SELECT data FROM part WHERE message_id = ? ORDER BY time_created, id",
+      message.id,
+    )) {
+      yield record(part.data, (data) => ({
+        info: { ...JSON.parse(String(message.data)), id: message.id },
+        parts: [data],
+      }));
     }
   }
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod endpoint;
 mod evolve;
+mod learn;
 mod project;
 mod report;
 mod review;
@@ -40,6 +41,7 @@ pub const SCREENS: &[Screen] = &[
     Screen { route: "run", title: "Run", place: Place::Steps, documents: true, view: run::view },
     Screen { route: "review", title: "Review", place: Place::Steps, documents: false, view: review::view },
     Screen { route: "evolve", title: "Evolve", place: Place::Workflows, documents: true, view: evolve::view },
+    Screen { route: "learn", title: "Learn", place: Place::Workflows, documents: true, view: learn::view },
     Screen { route: "project", title: "Project", place: Place::Settings, documents: false, view: project::view },
     Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
     Screen { route: "report", title: "Report", place: Place::Unlisted, documents: false, view: report::view },

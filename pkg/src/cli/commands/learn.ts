@@ -11,14 +11,22 @@ import { MODEL_OPTIONS, modelSettings } from "../model.ts";
 import { confirm } from "../prompts.ts";
 
 const TRANSCRIPT_OPTIONS = {
-  from: { type: "path", multiple: true, help: "Read this transcript or folder, not the clients' own; repeatable" },
+  from: {
+    type: "path",
+    multiple: true,
+    help: "Read this transcript or folder, not the clients' own; repeatable",
+  },
   client: {
     type: "string",
     multiple: true,
     choices: ["claude", "codex", "gemini", "pi", "opencode", "plain"],
     help: "Only this client's transcripts; repeatable",
   },
-  since: { type: "string", value: "AGE", help: "Only runs active within this time, as in 7d or 8w, or all (30d)" },
+  since: {
+    type: "string",
+    value: "AGE",
+    help: "Only runs active within this time, as in 7d or 8w, or all (30d)",
+  },
   limit: { type: "integer", help: "Sample this many transcripts if there are more (100)" },
   salt: { type: "string", value: "TEXT", help: "Draw another sample" },
   strict: { type: "boolean", help: "Leave out runs whose tie to this repository is a guess" },
@@ -33,7 +41,10 @@ function days(age: string | undefined): number | undefined {
   return Number(number) * (unit === "w" ? 7 : 1);
 }
 
-async function transcripts(cli: Cli, flags: Flags<typeof TRANSCRIPT_OPTIONS>): Promise<Sparse<TranscriptFilter>> {
+async function transcripts(
+  cli: Cli,
+  flags: Flags<typeof TRANSCRIPT_OPTIONS>,
+): Promise<Sparse<TranscriptFilter>> {
   cli.mount(await opencodeFolders(cli.root));
   const folder = (path: string | undefined) => (path ? resolve(path).replaceAll(sep, "/") : undefined);
   const { from, client, limit, salt, strict } = flags;
@@ -47,7 +58,16 @@ async function transcripts(cli: Cli, flags: Flags<typeof TRANSCRIPT_OPTIONS>): P
     xdg_data_home: folder(process.env.XDG_DATA_HOME),
   };
   const any_project = flags["any-project"];
-  return { from, clients: client, since_days: days(flags.since), limit, salt, strict, any_project, environment };
+  return {
+    from,
+    clients: client,
+    since_days: days(flags.since),
+    limit,
+    salt,
+    strict,
+    any_project,
+    environment,
+  };
 }
 
 const run = command({
@@ -93,7 +113,8 @@ const run = command({
 });
 
 const scan = command({
-  description: "Lists the transcripts that `learn` would read, and counts those it would skip. Calls no model.",
+  description:
+    "Lists the transcripts that `learn` would read, and counts those it would skip. Calls no model.",
   options: TRANSCRIPT_OPTIONS,
   run: async (cli, _, flags) => cli.run("learn-scan", await transcripts(cli, flags)),
 });
@@ -109,7 +130,8 @@ const split = command({
   description: "Undoes a wrong merge: the numbered phrasing of a gap becomes a gap of its own.",
   examples: ["loadbearing learn split 3f9c1e7a52b0d846 2"],
   run(cli, [gap, phrasing]) {
-    if (!/^\d{1,6}$/.test(phrasing)) throw usageError("PHRASING is a number, as `loadbearing learn status` shows it.");
+    if (!/^\d{1,6}$/.test(phrasing))
+      throw usageError("PHRASING is a number, as `loadbearing learn status` shows it.");
     return cli.run("learn-split", { gap, phrasing: Number(phrasing) });
   },
 });
@@ -122,7 +144,8 @@ const test = command({
   options: {
     yes: { type: "boolean", help: "Confirm the cases without asking" },
     rigor: HARNESS_OPTIONS.rigor,
-    ...AGENT_OPTIONS,
+    agent: AGENT_OPTIONS.agent,
+    "agent-timeout": AGENT_OPTIONS["agent-timeout"],
     ...MODEL_OPTIONS,
   },
   async run(cli, [proposal], flags) {

@@ -51,7 +51,7 @@ pub fn view(view: ItemView, decide: Option<Callback<(String, Choice)>>) -> AnyVi
 }
 
 /// Invisible characters are spelled out, so that an edit cannot hide words from its reviewer.
-fn piece(piece: DiffPiece) -> AnyView {
+pub fn piece(piece: DiffPiece) -> AnyView {
     let text = printable(&piece.text);
     match piece.side {
         DiffSide::Same => text.into_any(),

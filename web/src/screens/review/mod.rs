@@ -1,6 +1,6 @@
 //! Every workflow ends in a proposal, and every proposal is decided here.
 
-mod item;
+pub(super) mod item;
 mod proposal;
 
 use leptos::prelude::*;
