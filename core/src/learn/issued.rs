@@ -37,6 +37,10 @@ impl<'a> Issued<'a> {
                 "\nGap, in {runs} runs, {risk} risk of recurring{skill}: {}",
                 gap.instruction
             );
+            // The shortest phrasing may lack a command that another names.
+            for phrasing in gap.phrasings.iter().filter(|text| **text != gap.instruction).take(shown) {
+                let _ = writeln!(issued.text, "  Also put as: {phrasing}");
+            }
             gap.quotes.iter().take(shown).for_each(|quote| issued.issue(Subject::Gap(index), quote));
         }
         for (index, row) in fold.blocks.iter().enumerate().filter(|(_, row)| row.transcripts > 0) {
