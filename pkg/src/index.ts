@@ -7,7 +7,6 @@ export { type EvolveOptions, type EvolveResult, evolve } from "./api/evolve.ts";
 export { type LearnOptions, type LearnResult, learn } from "./api/learn.ts";
 export { LoadbearingError } from "./engine/error.ts";
 export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
-export { type CheckOptions, check } from "./api/check.ts";
 export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";
 export { type DistillOptions, distill, type TestedText } from "./api/distill.ts";
 export { type ClarifyOptions, clarify } from "./api/clarify.ts";

@@ -31,8 +31,10 @@ async function main(): Promise<void> {
   const { summary, load } = find(registry, name, "loadbearing");
   let command = await load();
   if ("subcommands" in command) {
-    const named = words[0]?.startsWith("-") ? undefined : words.shift();
-    const sub = named ?? (wantsHelp ? undefined : command.default);
+    const [next = "-"] = words;
+    const isArgument = next.startsWith("-") || (command.default && !Object.hasOwn(command.subcommands, next));
+    const named = isArgument ? undefined : words.shift();
+    const sub = named ?? (wantsHelp && next.startsWith("-") ? undefined : command.default);
     if (sub === undefined) {
       if (wantsHelp) return printResult(groupHelp(name, summary, command));
       throw usageError(`${name} needs one of: ${Object.keys(command.subcommands).join(", ")}.`);
