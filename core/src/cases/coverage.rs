@@ -47,7 +47,7 @@ impl Coverage {
 
     /// Rounded down. Nothing to cover counts as 0.
     pub fn percent(&self) -> usize {
-        (self.sections_covered * 100).checked_div(self.sections_identified).unwrap_or(0)
+        self.sections_covered.saturating_mul(100).checked_div(self.sections_identified).unwrap_or(0)
     }
 }
 

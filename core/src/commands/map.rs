@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::cases::SetFile;
 use crate::check::clients::Client;
 use crate::config::ModelSettings;
 use crate::harness::{Agent, Harness, Loader, Rigor};
@@ -33,7 +32,7 @@ pub struct MapRequest {
 pub async fn map(host: &Host, request: MapRequest) -> Result<SavedReport> {
     let (files, path) = (&*host.files, request.file.as_str());
     let document = store::read_document(files, path)?;
-    let set = SetFile::of(path, request.cases.as_deref()).require(files)?.confirmed()?;
+    let set = super::cases::confirmed(host, path, request.cases.as_deref(), &document)?;
     let models = Models::open(host, &request.model)?;
     let harness = Harness::new(host, &models, &set, path, request.rigor).with_agent(request.agent);
     let mut report =

@@ -146,7 +146,7 @@ async fn search(prober: &Prober<'_>, blocks: &mut [MappedBlock]) -> Result<bool>
     prober.harness.host.stage("Removing all the others together");
     let together = together::remove_together(prober, &layout, rest).await?;
 
-    let exercised = exercised_sections(prober, &layout);
+    let exercised = exercised_sections(prober);
     for &block in &together.removed {
         label_removed(prober, &layout, &together, &exercised, block, &mut blocks[block]);
     }
@@ -156,8 +156,12 @@ async fn search(prober: &Prober<'_>, blocks: &mut [MappedBlock]) -> Result<bool>
     Ok(together.settled)
 }
 
-fn exercised_sections(prober: &Prober, layout: &Layout) -> HashSet<usize> {
-    layout.ties.iter().flat_map(|tie| &tie.2).map(|&block| prober.document.blocks()[block].section).collect()
+fn exercised_sections(prober: &Prober) -> HashSet<usize> {
+    let quoted = prober.baseline.disciplines().flat_map(|discipline| &discipline.blocks);
+    quoted
+        .filter_map(|id| prober.document.block_by_id(id))
+        .map(|block| prober.document.blocks()[block].section)
+        .collect()
 }
 
 fn label_removed(

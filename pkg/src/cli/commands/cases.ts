@@ -3,6 +3,7 @@ import { command } from "../command.ts";
 import { CASES_OPTION } from "../harness.ts";
 import { MODEL_OPTIONS, modelSettings } from "../model.ts";
 import { signOff } from "../sign-off.ts";
+import { versionName } from "./compare.ts";
 
 export const cases = command({
   args: ["FILE"],
@@ -18,11 +19,18 @@ export const cases = command({
       help: "Add cases for this section; repeatable",
     },
     expect: { type: "boolean", help: "Draft expectations and a train and holdout split, for evolve" },
+    diff: { type: "string", value: "OLD", help: "Add cases for what differs from OLD, a path or REV:path" },
     replace: { type: "boolean", help: "Discard the cases that exist, and draft again" },
     ...MODEL_OPTIONS,
   },
   async run(cli, [file], flags) {
     const of = { file: cli.path(file), cases: flags.cases, model: modelSettings(flags) };
+    if (flags.diff !== undefined) {
+      if (flags.gaps || flags.section || flags.replace || flags.expect) {
+        throw usageError("--diff chooses its own cases. Run it on its own.");
+      }
+      return cli.run("cases-diff", { ...of, old: versionName(cli, flags.diff) });
+    }
     if (flags.expect) {
       if (flags.gaps || flags.section) throw usageError("Add the cases first, then run --expect on its own.");
       return cli.run("cases-expect", { ...of, replace: flags.replace });
