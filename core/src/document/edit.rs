@@ -1,6 +1,6 @@
 //! Changing a document. Bytes outside an edit stay, as do the encoding, BOM and line endings.
 
-use super::{Document, Span, check_size};
+use super::{BlockKind, Document, Span, check_size};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,7 +70,10 @@ impl Document {
         let breaks = |gap: &Span| super::position::line_ends(self.slice(gap).as_bytes()).count();
         let line_start =
             |gap: &Span| self.slice(gap).rfind(['\n', '\r']).map_or(gap.end, |at| gap.start + at + 1);
+        let fuses = |gap: &Span| breaks(gap) == 1 && self.blocks[blocks.end].kind == BlockKind::Paragraph;
         let span = match (before, after) {
+            // A fence can part two paragraphs with no blank line. Its own line then becomes one.
+            (Some(before), Some(after)) if fuses(&before) && fuses(&after) => line_start(&before)..span.end,
             (Some(before), Some(after)) if breaks(&before) > breaks(&after) => {
                 line_start(&before)..line_start(&after)
             }

@@ -110,6 +110,7 @@ fn removing_blocks_leaves_their_neighbours_apart() {
     assert_eq!(without("a\n\n- b\n- c\n", 1..2), "a\n\n- c\n");
     assert_eq!(without("- a\n- b\n\nc\n", 1..2), "- a\n\nc\n");
     assert_eq!(without("- a\r\n  - b\r\n- c", 1..2), "- a\r\n- c");
+    assert_eq!(without("a:\n```\nb\n```\nc\n", 1..2), "a:\n\nc\n");
     assert_eq!(without("a\n\nb", 1..2), "a");
     assert_eq!(without("a\n\nb\n", 0..1), "b\n");
 }
