@@ -10,3 +10,11 @@ export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/optio
 export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";
 export { type DistillOptions, distill, type TestedText } from "./api/distill.ts";
 export { type ClarifyOptions, clarify } from "./api/clarify.ts";
+export {
+  type CompareOptions,
+  compare,
+  type MapOptions,
+  map,
+  type RenderedReport,
+  verify,
+} from "./api/compare.ts";

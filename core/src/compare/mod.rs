@@ -30,16 +30,13 @@ pub struct Side {
 }
 
 impl Side {
-    /// `name` is a path or `REV:path`.
-    pub fn read(host: &Host, name: &str, client: Option<Client>) -> Result<Self> {
-        let source = Source::open(host, name)?;
-        let in_revision = |error: Error| match &source.revision {
+    fn read(source: Source, loads_at: &str, client: Option<Client>) -> Result<Self> {
+        let files = &*source.host.files;
+        let document = store::read_document(files, &source.path).map_err(|error| match &source.revision {
             Some(revision) => error.in_file(revision),
             None => error,
-        };
-        let files = &*source.host.files;
-        let document = store::read_document(files, &source.path).map_err(in_revision)?;
-        let version = Loader { files, path: &source.path, client }.load(&document);
+        })?;
+        let version = Loader { files, path: loads_at, client }.load(&document);
         Ok(Self { loaded: Document::parse(version.loaded_text())?, source, document, version })
     }
 
@@ -52,14 +49,16 @@ impl Side {
     }
 
     fn loader(&self, client: Option<Client>) -> Loader<'_> {
-        Loader { files: &*self.source.host.files, path: self.path(), client }
+        Loader { files: &*self.source.host.files, path: &self.version.path, client }
     }
 
     /// The files that it imports, under the client that follows imports furthest.
     fn imported(&self) -> Result<Vec<OnDemandFile>> {
         let files = &*self.source.host.files;
         let mut imported = Vec::new();
-        for import in check::clients::loaded(Client::Gemini, self.path(), &self.document, files).imports {
+        for import in
+            check::clients::loaded(Client::Gemini, &self.version.path, &self.document, files).imports
+        {
             let path = files.resolve(&import.path)?;
             if store::is_ordinary_path(&path) {
                 imported
@@ -82,17 +81,25 @@ pub struct Pair {
 }
 
 impl Pair {
+    /// Each name is a path or `REV:path`.
     pub fn read(host: &Host, old: &str, new: &str, client: Option<Client>) -> Result<Self> {
-        Ok(Self { old: Side::read(host, old, client)?, new: Side::read(host, new, client)?, client })
+        let (old, new) = (Source::open(host, old)?, Source::open(host, new)?);
+        // A copy such as `candidate.md` stands in for the file that a client knows: it has that
+        // file's imports and caps.
+        let loads_at = |own: &str, other: &str| {
+            if FileKind::of(own).is_none() && FileKind::of(other).is_some() { other } else { own }.to_owned()
+        };
+        let (old_at, new_at) = (loads_at(&old.path, &new.path), loads_at(&new.path, &old.path));
+        Ok(Self { old: Side::read(old, &old_at, client)?, new: Side::read(new, &new_at, client)?, client })
     }
 
     pub fn loads_the_same(&self) -> bool {
         self.old.loaded.lf_text() == self.new.loaded.lf_text()
     }
 
-    /// The path that both versions stand at when they run. One side is often a copy under another name.
+    /// The path that both versions stand at when they run.
     pub fn path(&self) -> &str {
-        if FileKind::of(self.old.path()).is_none() { self.new.path() } else { self.old.path() }
+        &self.old.version.path
     }
 
     /// The instructions that differ, before any has been tested.

@@ -135,6 +135,14 @@ fn cases_drafted_from_the_diff_count_once_confirmed() {
 }
 
 #[test]
+fn a_copy_elsewhere_has_the_imports_of_the_file_it_stands_for() {
+    let host = host(&[("AGENTS.md", "@a.md\n"), ("/tmp/copy.md", "@a.md\n"), ("a.md", "Use tabs.\n")]);
+    let pair = Pair::read(&host, "/tmp/copy.md", "AGENTS.md", None).unwrap();
+    assert!(pair.loads_the_same() && pair.old.loaded.text().contains("Use tabs."));
+    assert_eq!(pair.path(), "AGENTS.md");
+}
+
+#[test]
 fn an_unchanged_file_can_cost_nothing() {
     let project = Project::new(OLD);
     assert_eq!(project.try_run(|request| request.skip_unchanged = true).unwrap().verdict, None);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::diff::{excerpt, printable};
+use crate::document::text::count;
 use crate::report::{BlockLabel, BlockMap, MappedBlock, grouped, totals};
 
 fn bar(label: BlockLabel) -> &'static str {
@@ -27,10 +28,11 @@ pub fn heat_text(map: &BlockMap) -> String {
     for (label, blocks, tokens) in totals(&map.blocks) {
         let _ = writeln!(
             text,
-            "{} {:14} {blocks:4} blocks {:>7} tokens",
+            "{} {:14} {:>7} tokens in {}",
             bar(label),
             label.name(),
-            grouped(tokens)
+            grouped(tokens),
+            count(blocks, "block")
         );
     }
     printable(&format!("{text}{}", map.cost()))
