@@ -14,7 +14,7 @@ if (!dev) rmSync(dist, { recursive: true, force: true });
 await buildWasm({ dev });
 await bundle();
 if (!dev) {
-  await generateTypes();
+  generateTypes();
   await writeDeclarations();
-  await buildSite();
+  buildSite();
 }

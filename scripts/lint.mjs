@@ -5,7 +5,7 @@ import { generateTypes } from "./lib/types.mjs";
 
 ensurePackages();
 ensureRust();
-await generateTypes();
+generateTypes();
 
 const deny = "--all-targets --all-features -- -D warnings";
 const checks = [
@@ -15,11 +15,12 @@ const checks = [
   "biome check --error-on-warnings",
   "tsc --project pkg",
   "tsc --project web",
+  "tsc --project scripts",
 ];
 
 const failed = checks.filter((line) => {
   say(line);
-  const [program, ...args] = line.split(" ");
+  const [program = "", ...args] = line.split(" ");
   return !attempt(program, args);
 });
 if (failed.length > 0) fail(`These checks failed:\n  ${failed.join("\n  ")}`);

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 
 const {
-  npm_command: command,
+  npm_command: command = "",
   npm_config_local_prefix: project = "/",
   npm_config_global: isGlobal,
 } = process.env;

@@ -10,6 +10,6 @@ import { buildWasm } from "./lib/wasm.mjs";
 ensurePackages();
 await buildWasm({ dev: false });
 await bundle();
-await buildSite();
+buildSite();
 process.argv.splice(2, 0, "ui");
 await import(pathToFileURL(join(dist, "cli.cjs")).href);

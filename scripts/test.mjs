@@ -10,7 +10,7 @@ ensureRust();
 await ensureChromium();
 await import("./build.mjs");
 
-const files = readdirSync(join(root, "tests"), { recursive: true }).filter((name) =>
+const files = readdirSync(join(root, "tests"), { recursive: true, encoding: "utf8" }).filter((name) =>
   name.endsWith(".test.mjs"),
 );
 const nodeTests = files.sort().map((name) => join("tests", name));

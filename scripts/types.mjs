@@ -4,5 +4,5 @@ import { run } from "./lib/system.mjs";
 import { generateTypes } from "./lib/types.mjs";
 
 ensurePackages();
-await generateTypes();
-for (const folder of ["pkg", "web"]) run("tsc", ["--project", folder]);
+generateTypes();
+for (const folder of ["pkg", "web", "scripts"]) run("tsc", ["--project", folder]);

@@ -5,7 +5,9 @@ import { createInterface } from "node:readline/promises";
 import { confirmCases, deriveCases, distill } from "loadbearing";
 
 const [path, baseUrl, name] = process.argv.slice(2);
+if (!path || !baseUrl || !name) throw new Error("Usage: node distill.mjs FILE BASE_URL MODEL");
 const text = await readFile(path, "utf8");
+/** @type {import("loadbearing").RunOptions} */
 const options = {
   model: { baseUrl, name, apiKey: process.env.LOADBEARING_API_KEY },
   spendCalls: 300,

@@ -6,6 +6,12 @@ import { dist, generated, root } from "./system.mjs";
 export async function bundle() {
   const { build } = await import("esbuild");
   const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  /**
+   * @param {string} source
+   * @param {string} file
+   * @param {"node" | "browser"} platform
+   * @param {import("esbuild").BuildOptions} [options]
+   */
   const entry = (source, file, platform, options = {}) =>
     build({
       absWorkingDir: root,

@@ -13,7 +13,7 @@ const tools = join(cache, "tools");
 export function ensurePackages() {
   const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"));
   const direct = Object.keys({ ...packages[""].dependencies, ...packages[""].devDependencies });
-  const isCurrent = (name) => {
+  const isCurrent = (/** @type {string} */ name) => {
     const manifest = join(root, "node_modules", name, "package.json");
     const locked = packages[`node_modules/${name}`].version;
     return existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version === locked;
@@ -39,7 +39,9 @@ export function ensureRust() {
   if (!canBuildWasm()) installRust();
   prependToPath(join(tools, "bin"));
   const lock = readFileSync(join(root, "Cargo.lock"), "utf8");
-  const version = lock.match(/name = "wasm-bindgen"\r?\nversion = "(.+)"/)[1];
+  const version =
+    lock.match(/name = "wasm-bindgen"\r?\nversion = "(.+)"/)?.[1] ??
+    fail("Cargo.lock names no wasm-bindgen.");
   if (output("wasm-bindgen", ["--version"])?.split(" ")[1] !== version) {
     cargoInstall("wasm-bindgen-cli", ["--version", version, "--bin", "wasm-bindgen"]);
   }
@@ -72,6 +74,10 @@ function installRust() {
   }
 }
 
+/**
+ * @param {string} crate
+ * @param {string[]} flags
+ */
 function cargoInstall(crate, flags) {
   say(`Building ${crate} in ${tools}. This takes a few minutes, once.`);
   // The tool runs for seconds, so optimising it fully would cost more than it saves.

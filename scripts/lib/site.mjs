@@ -16,8 +16,8 @@ const INPUTS = [
   "scripts/lib/site.mjs",
 ];
 
-export async function buildSite() {
-  const folder = await cached("site", INPUTS, (folder) => {
+export function buildSite() {
+  const folder = cached("site", INPUTS, (folder) => {
     ensureRust();
     ensureReleaseTools();
     // Offline, Trunk uses the tools on PATH instead of downloading its own.

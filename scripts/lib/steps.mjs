@@ -7,6 +7,10 @@ import { cache, fail, root, say } from "./system.mjs";
 const KEPT_BUILDS = 6;
 const DERIVED = new Set(["generated", "node_modules", "target", "dist"]);
 
+/**
+ * @param {string} path
+ * @returns {string[]}
+ */
 function filesUnder(path) {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   if (!stat?.isDirectory()) return stat ? [path] : [];
@@ -14,6 +18,7 @@ function filesUnder(path) {
   return names.sort().flatMap((name) => filesUnder(join(path, name)));
 }
 
+/** @param {string[]} inputs */
 function fingerprint(inputs) {
   const hash = createHash("sha256");
   for (const file of inputs.flatMap((input) => filesUnder(join(root, input)))) {
@@ -23,8 +28,13 @@ function fingerprint(inputs) {
   return hash.digest("hex").slice(0, 24);
 }
 
-/** The folder that `make(folder)` filled for these inputs, now or in an earlier build. */
-export async function cached(name, inputs, make) {
+/**
+ * The folder that `make(folder)` filled for these inputs, now or in an earlier build.
+ * @param {string} name
+ * @param {string[]} inputs
+ * @param {(folder: string) => void} make
+ */
+export function cached(name, inputs, make) {
   const builds = join(cache, "builds", name);
   const folder = join(builds, fingerprint(inputs));
   if (fs.existsSync(folder)) {
@@ -35,7 +45,7 @@ export async function cached(name, inputs, make) {
   fs.mkdirSync(builds, { recursive: true });
   const draft = fs.mkdtempSync(join(cache, "builds", ".draft-"));
   process.once("exit", () => fs.rmSync(draft, { recursive: true, force: true }));
-  await make(draft);
+  make(draft);
   if (join(builds, fingerprint(inputs)) !== folder)
     fail(`The sources of the ${name} changed meanwhile. Build again.`);
   if (!fs.existsSync(folder)) fs.renameSync(draft, folder);
@@ -43,6 +53,7 @@ export async function cached(name, inputs, make) {
   return folder;
 }
 
+/** @param {string} builds */
 function prune(builds) {
   const folders = fs.readdirSync(builds).map((name) => join(builds, name));
   folders.sort((a, b) => fs.statSync(b).mtimeMs - fs.statSync(a).mtimeMs);

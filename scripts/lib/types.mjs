@@ -16,8 +16,11 @@ const CARGO_RUN = [
   "export_types",
 ];
 
+/** @param {string} folder */
 function declarations(folder) {
-  const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".ts"),
+  );
   const text = files.sort().map((name) => readFileSync(join(folder, name), "utf8"));
   // Values cross as JSON, where a 64-bit integer is a plain number.
   return text
@@ -26,6 +29,7 @@ function declarations(folder) {
     .replace(/\bbigint\b/g, "number");
 }
 
+/** @param {string} rows */
 function commandTable(rows) {
   const members = rows
     .split("\n")
@@ -44,12 +48,12 @@ export async function writeDeclarations() {
     filePath: join(root, "pkg/src/index.ts"),
     output: { noBanner: true, exportReferencedTypes: false },
   };
-  const [text] = generateDtsBundle([entry], { preferredConfigPath: join(root, "pkg/tsconfig.json") });
+  const [text = ""] = generateDtsBundle([entry], { preferredConfigPath: join(root, "pkg/tsconfig.json") });
   writeFileSync(join(dist, "index.d.ts"), text);
 }
 
-export async function generateTypes() {
-  const folder = await cached("types", [...CORE_INPUTS, "scripts/lib/types.mjs"], (folder) => {
+export function generateTypes() {
+  const folder = cached("types", [...CORE_INPUTS, "scripts/lib/types.mjs"], (folder) => {
     ensureRust();
     const parts = join(folder, "parts");
     const rows =

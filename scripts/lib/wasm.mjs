@@ -7,6 +7,10 @@ import { dist, generated, run, target } from "./system.mjs";
 
 const MODULE = "loadbearing_bg.wasm";
 
+/**
+ * @param {string} profile
+ * @param {string} folder
+ */
 function compile(profile, folder) {
   ensureRust();
   run("cargo", ["build", "-p", "loadbearing-wasm", "--target", WASM_TARGET, "--profile", profile]);
@@ -33,15 +37,19 @@ function compileRelease() {
   });
 }
 
-/** wasm-bindgen's glue serves one instance. Inside a function, it serves one for each call. */
+/**
+ * wasm-bindgen's glue serves one instance. Inside a function, it serves one for each call.
+ * @param {string} glue
+ */
 async function asFactory(glue) {
   const { transform } = await import("esbuild");
   const { code } = await transform(glue, { format: "iife", globalName: "glue" });
   return `export function createGlue(recordPanic) {\n${code}return glue;\n}\n`;
 }
 
+/** @param {{ dev: boolean }} options */
 export async function buildWasm({ dev }) {
-  const folder = dev ? compile("dev", join(target, "bindgen")) : await compileRelease();
+  const folder = dev ? compile("dev", join(target, "bindgen")) : compileRelease();
   for (const output of [dist, generated]) mkdirSync(output, { recursive: true });
   copyFileSync(join(folder, MODULE), join(dist, "loadbearing.wasm"));
   writeFileSync(

@@ -36,8 +36,10 @@ export interface TestedText {
 
 export function testedText(session: Session, { report, markdown_path, html_path }: SavedReport): TestedText {
   const passed = report.verdict === "PASS" ? report.candidate : null;
+  // The delivered file, unlike the report's copy, has the original's BOM.
+  const delivered = passed && session.readText(markdown_path.replace(/[^/]+$/, "candidate.md"));
   return {
-    text: passed?.text ?? null,
+    text: delivered ?? null,
     files: Object.fromEntries(passed?.on_demand.map(({ path, text }) => [path, text]) ?? []),
     report,
     markdown: session.readText(markdown_path) ?? "",
