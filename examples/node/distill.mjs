@@ -22,6 +22,6 @@ const answer = await terminal.question("Do these cover what you rely on the file
 terminal.close();
 if (answer !== "y") process.exit(1);
 
-const result = await distill(text, { ...options, cases: await confirmCases(draft) });
+const result = await distill(text, { ...options, cases: await confirmCases(text, draft) });
 if (result.text === null) process.exit(3);
 process.stdout.write(result.text);
