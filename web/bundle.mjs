@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { dist, fail, generated, root } from "../scripts/lib/system.mjs";
 
-const site = process.env.TRUNK_STAGING_DIR;
+const site = process.env.TRUNK_STAGING_DIR ?? fail("Trunk runs this script. Use `npm run build`.");
 const engine = join(dist, "loadbearing.wasm");
 
 if (!existsSync(engine)) fail("The site needs the engine. Run `npm run build:dev` first.");
