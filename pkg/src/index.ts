@@ -5,6 +5,15 @@ export type { Case, ErrorKind, ProgressEvent, Report, TransferSet } from "#types
 export { type CheckOptions, check } from "./api/check.ts";
 export { type EvolveOptions, type EvolveResult, evolve } from "./api/evolve.ts";
 export { type LearnOptions, type LearnResult, learn } from "./api/learn.ts";
+export {
+  type ComposeOptions,
+  type Composition,
+  compose,
+  type MarkRetentionOptions,
+  markRetention,
+  type RetainOptions,
+  retain,
+} from "./api/compose.ts";
 export { LoadbearingError } from "./engine/error.ts";
 export type { Endpoint, ModelCall, ModelFunction, RunOptions } from "./api/options.ts";
 export { confirmCases, type DeriveOptions, deriveCases } from "./api/cases.ts";

@@ -17,7 +17,7 @@ use crate::report::{
 };
 use crate::{Error, Result, check, store};
 use changes::Differences;
-use revision::Source;
+pub use revision::Source;
 pub use summary::{github_summary, terminal_summary};
 
 /// One version, read with its imports from its own revision.

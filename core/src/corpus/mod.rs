@@ -124,6 +124,20 @@ impl Corpus {
         }
     }
 
+    /// The ids of the live entries that hold these words, whatever their case and wrapping.
+    pub fn matching(&self, words: &str) -> Result<Vec<String>> {
+        let fold = |text: &str| text::fold_whitespace(text).to_lowercase();
+        let folded = fold(words);
+        let found = self.live().filter(|entry| !folded.is_empty() && fold(&entry.text).contains(&folded));
+        let ids: Vec<String> = found.map(|entry| entry.id.clone()).collect();
+        if ids.is_empty() {
+            let message =
+                format!("No entry holds {words:?}. Copy the words from one block, with their markup.");
+            return Err(Error::input("unknown-entry", message));
+        }
+        Ok(ids)
+    }
+
     /// The rows that retire these entries.
     pub fn retire(&mut self, ids: &[String], reason: &str, ts: &str) -> Result<Vec<Row>> {
         if reason.trim().is_empty() {

@@ -7,25 +7,29 @@ const QUALIFIERS: [&str; 8] =
 const BINDING: [&str; 9] =
     ["must", "never", "always", "shall", "should", "only", "required", "do not", "don t"];
 
-/// A set of qualifiers.
+/// How often a text holds each qualifier. A second `unless` weakens a rule as the first did.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Qualifiers(u8);
+pub struct Qualifiers([u16; QUALIFIERS.len()]);
 
 impl Qualifiers {
     pub fn of(text: &str) -> Self {
-        Self(find(text, &QUALIFIERS).into_iter().fold(0, |set, (phrase, _)| set | 1 << phrase))
+        let mut counts = Self::default().0;
+        for (phrase, _) in find(text, &QUALIFIERS) {
+            counts[phrase] = counts[phrase].saturating_add(1);
+        }
+        Self(counts)
     }
 
     pub fn and(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(std::array::from_fn(|phrase| self.0[phrase].saturating_add(other.0[phrase])))
     }
 
     pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        Self(std::array::from_fn(|phrase| self.0[phrase].saturating_sub(other.0[phrase])))
     }
 
     pub fn first(self) -> Option<&'static str> {
-        QUALIFIERS.get(self.0.trailing_zeros() as usize).copied()
+        self.0.iter().position(|&count| count > 0).map(|phrase| QUALIFIERS[phrase])
     }
 }
 

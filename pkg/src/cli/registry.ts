@@ -35,4 +35,8 @@ export const registry: Record<string, Entry> = {
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
   export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
   import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },
+  retain: { topic: "inspect", summary: "Account for every block that a rewrite removes", load: async () => (await import("./commands/compose.ts")).retain },
+  corpus: { topic: "propose", summary: "Keep a file's rules as entries, some of them invariant", load: async () => (await import("./commands/corpus.ts")).corpus },
+  compose: { topic: "propose", summary: "Stage a smaller rendition of a corpus for one consumer", load: async () => (await import("./commands/compose.ts")).compose },
+  commit: { topic: "propose", summary: "Rule on what a rendition gives up, and propose it", load: async () => (await import("./commands/compose.ts")).commit },
 };
