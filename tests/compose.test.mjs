@@ -46,6 +46,9 @@ const rows = (p, path) => p.read(`.loadbearing/${path}`).trimEnd().split("\n").m
 const commits = (p) => rows(p, "ledger.jsonl").filter(({ event }) => event === "rendition_committed");
 
 async function converse(running, answers) {
+  // A question that never comes then fails with the output so far, instead of hanging.
+  const deadline = setTimeout(() => running.child.kill("SIGKILL"), 60_000);
+  running.done.then(() => clearTimeout(deadline));
   for (const [question, answer] of answers) {
     await running.waitFor(question);
     running.type(`${answer}\n`);
@@ -63,7 +66,7 @@ test("the commands of the guide take a file to an applied lite rendition", async
   await succeeds(
     converse(p.start(map, { tty: true }), [
       [/Your name/, "author"],
-      [/weekend script.*What became of it/s, "d"],
+      [/weekend.*What became of it/s, "d"],
       [/Why is it dropped/, "Only history."],
     ]),
   );

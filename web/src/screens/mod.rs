@@ -1,6 +1,7 @@
 //! One module for each screen.
 
 mod cases;
+mod compose;
 mod endpoint;
 mod evolve;
 mod learn;
@@ -42,6 +43,7 @@ pub const SCREENS: &[Screen] = &[
     Screen { route: "review", title: "Review", place: Place::Steps, documents: false, view: review::view },
     Screen { route: "evolve", title: "Evolve", place: Place::Workflows, documents: true, view: evolve::view },
     Screen { route: "learn", title: "Learn", place: Place::Workflows, documents: true, view: learn::view },
+    Screen { route: "compose", title: "Compose", place: Place::Workflows, documents: true, view: compose::view },
     Screen { route: "project", title: "Project", place: Place::Settings, documents: false, view: project::view },
     Screen { route: "endpoint", title: "Endpoint", place: Place::Settings, documents: false, view: endpoint::view },
     Screen { route: "report", title: "Report", place: Place::Unlisted, documents: false, view: report::view },

@@ -26,7 +26,7 @@ pub struct RetentionMap {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(rename = "RetentionMapBlock"))]
 #[serde(default, deny_unknown_fields)]
 pub struct MappedBlock {
     /// The old block's text.
