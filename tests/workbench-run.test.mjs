@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { workbench } from "./support/browser.mjs";
 import { CASES_PATH, choose, readyToRun, reportOf, runToReport, withModel } from "./support/flows.mjs";
-import { CASES, DOCUMENT, harmfulWriter } from "./support/model.mjs";
+import { CASES, DOCUMENT, fenced, harmfulWriter, scriptedModel } from "./support/model.mjs";
 
 const open = workbench();
 const card = (app, name) => app.screen.getByRole("article", { name, exact: true });
@@ -201,6 +201,57 @@ test("a comparison offers cases for a rule that none tests", async (t) => {
   await app.button("Draft cases for the untested").click();
   await app.button("Confirm 6 cases").click();
   await app.sees("AGENTS.md is the old version");
+});
+
+test("clarify takes the author's answer, and offers what no case tests apart", async (t) => {
+  const text = DOCUMENT.replace("- Record", "- Don't drop the crates.\n- Record").concat(
+    "\nThin the fruit as needed.\n",
+  );
+  const usual = scriptedModel();
+  const roles = {
+    writer(_system, user) {
+      const [sentences] = fenced(user, "sentences");
+      const idOf = (words) => new RegExp(`^(s\\d+) .*${words}`, "m").exec(sentences)?.[1];
+      const rewrites = [
+        { id: idOf("drop the"), text: "Don't drop the crates. Lower each by hand.", action: "Lower each" },
+        {
+          id: sentences.includes("2 per spur") && idOf("Thin"),
+          text: "Thin the fruit to 2 per spur.",
+          action: "Thin",
+        },
+      ];
+      return { rewrites: rewrites.filter(({ id }) => id) };
+    },
+    judge: (system, user) => ({
+      ...JSON.parse(usual("judge", system, user)),
+      candidate_directness: user.includes("Lower each") ? 4 : 3,
+    }),
+  };
+  const { app } = await readyToRun(open, t, { text, roles });
+  await choose(app, "Clarify");
+  await app.screen.getByLabel("Thin the fruit as needed.").fill("2 per spur");
+  await app.audit("run-clarify");
+  assert.match(await (await runToReport(app)).locator(".headline").innerText(), /PASS/);
+  await app.link("Review the edits").click();
+  await app.sees("1 of 2 edits selected");
+  await app.screen
+    .getByRole("article")
+    .filter({ hasText: "untested" })
+    .getByRole("button", { name: "Accept" })
+    .click();
+  await app.button("Apply untested").click();
+  await app.button("Undo").waitFor();
+  assert.match(await app.read("AGENTS.md"), /Lower each by hand.*to 2 per spur/s);
+});
+
+test("the recorded run needs no endpoint, says what it is, and adds no document", async (t) => {
+  const app = await open(t);
+  await app.button("See a recorded run").click();
+  assert.match(await (await reportOf(app)).innerText(), /PASS.*recording/is);
+  await app.sees("This is a recording");
+  await app.audit("run-demo");
+  await app.go("write");
+  await app.button("Start a new one").waitFor();
 });
 
 test("a map labels the blocks", async (t) => {

@@ -37,7 +37,9 @@ extern "C" {
     #[wasm_bindgen(js_name = writePreference)]
     pub fn write_preference(key: &str, value: Option<&str>) -> bool;
     #[wasm_bindgen(js_name = fitFrame)]
-    pub fn fit_frame(frame: &Element);
+    pub fn fit_frame(frame: &Element) -> Vec<String>;
+    #[wasm_bindgen(js_name = revealHeading)]
+    pub fn reveal_heading(frame: &Element, index: usize);
     #[wasm_bindgen(js_name = focusScreen)]
     pub fn focus_screen();
     /// Moves focus to the first match on the screen on show, once the page has been drawn.

@@ -39,10 +39,12 @@ export function writePreference(key: string, value: string | undefined): boolean
   }
 }
 
-/** Keeps a frame as tall as its page, so that the two scroll as one. */
-export function fitFrame(frame: HTMLIFrameElement): void {
+const headings = (frame: HTMLIFrameElement) => [...(frame.contentDocument?.querySelectorAll("h2") ?? [])];
+
+/** Keeps a frame as tall as its page, so that the two scroll as one. Gives the page's headings. */
+export function fitFrame(frame: HTMLIFrameElement): string[] {
   const page = frame.contentDocument?.documentElement;
-  if (!page) return;
+  if (!page) return [];
   new ResizeObserver(() => {
     requestAnimationFrame(() => {
       if (page.offsetHeight > 0) frame.style.height = `${page.offsetHeight + 2}px`;
@@ -55,6 +57,15 @@ export function fitFrame(frame: HTMLIFrameElement): void {
     event.preventDefault();
     if (target.startsWith("#")) page.ownerDocument.getElementById(target.slice(1))?.scrollIntoView();
   });
+  return headings(frame).map((heading) => heading.textContent ?? "");
+}
+
+export function revealHeading(frame: HTMLIFrameElement, index: number): void {
+  const heading = headings(frame)[index];
+  if (!heading) return;
+  heading.tabIndex = -1;
+  heading.focus({ preventScroll: true });
+  heading.scrollIntoView();
 }
 
 export function focus(selector: string): void {

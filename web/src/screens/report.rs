@@ -1,5 +1,6 @@
 //! A report from the project, a file or a link: verified, shown, and ready to share.
 
+use leptos::html::Iframe;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use loadbearing_core::commands::report::ReportOutcome;
@@ -8,16 +9,17 @@ use serde_json::{Value, json};
 
 use crate::bridge;
 use crate::job::Query;
+use crate::project::Project;
 use crate::route::href;
 use crate::state::{App, OnShow};
 use crate::ui::{Notice, Tone};
 
 pub fn view() -> AnyView {
-    let source = OnShow::get().argument();
+    let (project, source) = (App::get().project, OnShow::get().argument());
     view! {
         <div class="page wide">
             <h1 class="unseen" tabindex="-1">"Report"</h1>
-            {move || view! { <Report source=source.get() /> }}
+            {move || view! { <Report source=source.get() proposal=proposal(project, &source.read()) /> }}
         </div>
     }
     .into_any()
@@ -28,20 +30,28 @@ fn request(source: &str) -> Value {
     if source.contains('/') { json!({ "path": source }) } else { json!({ "link": source }) }
 }
 
+/// The address of the proposal that a stored report is the evidence for.
+fn proposal(project: Project, report: &str) -> Option<String> {
+    let folder = path::parent(report);
+    project.read(&format!("{folder}/proposal.json")).map(|_| href("review", path::file_name(folder)))
+}
+
 /// `source` is a path, or the payload of a link.
 #[component]
-pub fn Report(source: String) -> impl IntoView {
-    let project = App::get().project;
-    let folder = path::parent(&source);
-    let proposal =
-        project.read(&format!("{folder}/proposal.json")).map(|_| href("review", path::file_name(folder)));
+pub fn Report(source: String, proposal: Option<String>) -> impl IntoView {
     let query = Query::<ReportOutcome>::once("report", request(&source));
     query.view(move |report| show(report, proposal.clone()))
 }
 
 fn show(report: ReportOutcome, proposal: Option<String>) -> AnyView {
     let sharing = RwSignal::new(false);
-    let tone = if report.verification.verified { Tone::Good } else { Tone::Bad };
+    // Green would read as a PASS, and an honest FAIL verifies too.
+    let tone = if report.verification.verified { Tone::Neutral } else { Tone::Bad };
+    let (frame, headings) = (NodeRef::<Iframe>::new(), RwSignal::new(Vec::new()));
+    let jump = move |(index, heading): (usize, String)| {
+        let go = move |_| frame.get_untracked().iter().for_each(|frame| bridge::reveal_heading(frame, index));
+        view! { <button class="chip neutral" on:click=go>{heading}</button> }
+    };
     let (message, html) = (report.verification.message.clone(), report.html.clone());
     let report = StoredValue::new(report);
     view! {
@@ -56,13 +66,15 @@ fn show(report: ReportOutcome, proposal: Option<String>) -> AnyView {
                 </div>
             </div>
             {move || sharing.get().then(|| share(report))}
+            <nav class="row chips" aria-label="Parts of the report">{move || headings.get().into_iter().enumerate().map(jump).collect_view()}</nav>
             // The report is the very file that is shared. The sandbox lets nothing in it run.
             <iframe
                 class="report"
                 title="The report"
                 sandbox="allow-same-origin"
                 srcdoc=html
-                on:load=|event| bridge::fit_frame(&event_target(&event))
+                node_ref=frame
+                on:load=move |event| headings.set(bridge::fit_frame(&event_target(&event)))
             ></iframe>
         </div>
     }

@@ -82,7 +82,7 @@ fn row(summary: ProposalSummary) -> impl IntoView {
         <li class="stack tight">
             <div class="row spread">
                 <a href=href("review", &summary.id)>{summary.title.clone()}</a>
-                {badges(&summary)}
+                {badges(summary.status, summary.gated)}
             </div>
             <p class="hint">{facts(&summary)}</p>
         </li>
@@ -99,15 +99,14 @@ fn facts(summary: &ProposalSummary) -> String {
     )
 }
 
-fn badges(summary: &ProposalSummary) -> AnyView {
-    let tone = match summary.status {
+fn badges(status: ProposalStatus, is_tested: bool) -> AnyView {
+    let tone = match status {
         ProposalStatus::Open => Tone::Info,
         ProposalStatus::Applied => Tone::Good,
         ProposalStatus::Stale => Tone::Warn,
         ProposalStatus::Rejected | ProposalStatus::Undone => Tone::Neutral,
     };
-    view! { <span class="row"><Badge tone text=summary.status.name() /> {tested(summary.gated)}</span> }
-        .into_any()
+    view! { <span class="row"><Badge tone text=status.name() /> {tested(is_tested)}</span> }.into_any()
 }
 
 fn tested(tested: bool) -> AnyView {

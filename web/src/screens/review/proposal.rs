@@ -86,7 +86,7 @@ fn body(proposal: ProposalView, actions: Actions) -> AnyView {
     view! {
         <header class="stack tight">
             <h1 tabindex="-1">{summary.title.clone()}</h1>
-            <p class="row">{badges(summary)} <span class="hint">{facts(summary)}</span></p>
+            <p class="row">{badges(summary.status, proposal.tested)} <span class="hint">{facts(summary)}</span></p>
             <p class="lead">{format!("Evidence · {}.", summary.evidence)}</p>
             <p class="row">{attachments(&proposal, actions.app)}</p>
         </header>

@@ -1,5 +1,6 @@
 //! Starting a run, watching it, and reading its result.
 
+mod answers;
 mod changes;
 mod live;
 mod plan;
@@ -7,11 +8,13 @@ mod setup;
 
 use leptos::prelude::*;
 use loadbearing_core::Result;
+use loadbearing_core::report::ReportVerdict;
 use serde::Deserialize;
 
 use super::report::Report;
 use crate::bridge;
 use crate::job::{Job, JobStatus};
+use crate::route::href;
 use crate::state::{App, Handoff, OnShow};
 use crate::ui::{Notice, Page, Tone};
 use live::{Live, Progress};
@@ -21,11 +24,14 @@ use plan::{Mode, Plan};
 #[derive(Clone, PartialEq, Deserialize)]
 struct Saved {
     json_path: String,
+    proposal_id: Option<String>,
     report: Excerpt,
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
 struct Excerpt {
+    verdict: ReportVerdict,
+    conclusion: String,
     models: Models,
     comparison: Option<changes::Comparison>,
 }
@@ -78,7 +84,7 @@ impl Run {
     }
 
     fn demo(self) {
-        self.launch("A recorded run, replayed through the real engine".to_owned(), async move {
+        self.launch("A recorded run".to_owned(), async move {
             Ok(vec![self.job.call("demo", serde_json::json!({})).await?])
         });
     }
@@ -137,6 +143,7 @@ pub fn view() -> AnyView {
         <Page title="Run" lead="Each version of the file is put through your cases, and judged against what the original made the model do." wide=true>
             {unfinished}
             {heading}
+            {move || run.results.read().iter().map(verdict).collect_view()}
             <JobStatus job />
             {move || (!busy.get()).then(|| view! { <setup::Setup run /> })}
             <Progress live />
@@ -166,6 +173,28 @@ fn unfinished(run: Run, file: String) -> impl IntoView {
     }
 }
 
+/// The end of the run and the next step, above the detail.
+fn verdict(saved: &Saved) -> AnyView {
+    let tone = match saved.report.verdict {
+        ReportVerdict::Pass => Tone::Good,
+        ReportVerdict::Fail => Tone::Bad,
+        ReportVerdict::Inconclusive => Tone::Warn,
+        ReportVerdict::NoGain => Tone::Neutral,
+    };
+    let review = saved
+        .proposal_id
+        .as_ref()
+        .map(|id| view! { <a class="button primary" href=href("review", id)>"Review the edits"</a> });
+    view! {
+        <div class=format!("outcome {}", tone.class()) role="status">
+            <strong>{saved.report.verdict.name()}</strong>
+            <p>{saved.report.conclusion.clone()}</p>
+            {review}
+        </div>
+    }
+    .into_any()
+}
+
 fn results(run: Run, results: Vec<Saved>) -> Option<AnyView> {
     let chosen = RwSignal::new(results.first()?.json_path.clone());
     let tab = |saved: &Saved| {
@@ -179,5 +208,8 @@ fn results(run: Run, results: Vec<Saved>) -> Option<AnyView> {
     let tabs = (results.len() > 1)
         .then(|| view! { <div class="segments">{results.iter().map(tab).collect_view()}</div> });
     let changes = results[0].report.comparison.clone().map(|comparison| changes::view(run, comparison));
-    Some(view! { {changes} {tabs} {move || view! { <Report source=chosen.get() /> }} }.into_any())
+    Some(
+        view! { {changes} {tabs} {move || view! { <Report source=chosen.get() proposal=None /> }} }
+            .into_any(),
+    )
 }

@@ -50,7 +50,8 @@ pub struct Plan {
     pub target: Text,
     pub extract: RwSignal<bool>,
     pub untested: RwSignal<bool>,
-    pub then_clarify: RwSignal<bool>,
+    /// For a clarify: a JSON object of the author's answers.
+    pub answers: Text,
     /// For a comparison: the new version's path, runner models, and ids of intended changes.
     pub other: Text,
     pub runners: Text,
@@ -73,7 +74,7 @@ impl Plan {
             target: text(""),
             extract: RwSignal::default(),
             untested: RwSignal::default(),
-            then_clarify: RwSignal::default(),
+            answers: text(""),
             other: text(""),
             runners: text(""),
             intended: text(""),
@@ -100,7 +101,10 @@ impl Plan {
                 "runners": items(&self.runners.get()),
                 "accept": items(&self.intended.get()),
             }),
-            Mode::Clarify | Mode::Map => json!({ "file": file }),
+            Mode::Clarify => {
+                json!({ "file": file, "answers": super::answers::by_line(app, file, &self.answers.get()) })
+            }
+            Mode::Map => json!({ "file": file }),
         };
         request["rigor"] = self.rigor.get().into();
         request["client"] = json!(app.chosen_client());
@@ -109,7 +113,7 @@ impl Plan {
         request
     }
 
-    fn texts(self) -> [(&'static str, Text); 8] {
+    fn texts(self) -> [(&'static str, Text); 9] {
         [
             ("mode", self.mode),
             ("rigor", self.rigor),
@@ -119,11 +123,12 @@ impl Plan {
             ("runners", self.runners),
             ("intended", self.intended),
             ("client", self.client),
+            ("answers", self.answers),
         ]
     }
 
-    fn switches(self) -> [(&'static str, RwSignal<bool>); 3] {
-        [("extract", self.extract), ("untested", self.untested), ("then_clarify", self.then_clarify)]
+    fn switches(self) -> [(&'static str, RwSignal<bool>); 2] {
+        [("extract", self.extract), ("untested", self.untested)]
     }
 
     /// Kept until [`Self::forget`], so that the same run can be made again after a reload.

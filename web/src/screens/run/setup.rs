@@ -47,7 +47,8 @@ fn Choices(run: Run) -> impl IntoView {
     let own_options = move || match mode.get() {
         Mode::Distill => distill_options(plan),
         Mode::Compare => compare_options(run),
-        Mode::Clarify | Mode::Map => ().into_any(),
+        Mode::Clarify => super::answers::view(run),
+        Mode::Map => ().into_any(),
     };
     let rigors = options(&[
         ("basic", "Basic: no rechecks"),
@@ -55,7 +56,7 @@ fn Choices(run: Run) -> impl IntoView {
         ("strict", "Strict: add control runs"),
     ]);
     view! {
-        <div class="setup stack">
+        <div class="stack">
             <div class="modes" role="radiogroup" aria-label="Kind of run">{Mode::ALL.map(choice)}</div>
             <section class="card">
                 {own_options}
