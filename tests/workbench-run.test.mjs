@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { test } from "node:test";
 import { workbench } from "./support/browser.mjs";
 import { CASES_PATH, choose, readyToRun, reportOf, runToReport, withModel } from "./support/flows.mjs";
@@ -107,15 +108,42 @@ test("an endpoint that fails ends in a message, and in no result", async (t) => 
   assert.equal(await app.read("AGENTS.md"), DOCUMENT);
 });
 
-test("cancel stops a run, and it goes on from the calls already made", async (t) => {
-  const { app, endpoint } = await readyToRun(open, t, { delayMs: 700 });
+test("cancel keeps the calls in flight, and a second press gives up those that hang", async (t) => {
+  const { app, endpoint } = await readyToRun(open, t);
+  const script = endpoint.reply;
+  const signals = new EventEmitter();
+  const [inFlight, held] = [once(signals, "asked"), once(signals, "release")];
+  endpoint.reply = async (...call) => {
+    signals.emit("asked");
+    await held;
+    return script(...call);
+  };
   await app.button("Start the run").click();
-  await app.screen.getByRole("cell", { name: "running" }).first().waitFor();
+  await inFlight;
   await app.button("Cancel").click();
+  await app.sees("Stopping once");
+  signals.emit("release");
   await app.sees("Cancelled.");
-  assert.equal(endpoint.calls("judge"), 0);
+  assert.equal(endpoint.calls("extractor"), 0);
+
+  await new Promise((resolve, reject) => {
+    endpoint.fault = ({ role }) => {
+      if (role !== "judge") return undefined;
+      resolve();
+      return "hang";
+    };
+    app.button("Start the run").click().catch(reject);
+  });
+  await app.button("Cancel").click();
+  await app.button("Stop now").click();
+  await app.sees("Cancelled.");
+
+  endpoint.fault = undefined;
   assert.match(await (await runToReport(app)).innerText(), /PASS/);
-  assert.equal(endpoint.calls("runner"), 10);
+  const baseline = endpoint.requests.filter(
+    ({ role, system }) => role === "runner" && system.includes("dairy"),
+  );
+  assert.equal(baseline.length, 5);
 });
 
 test("a reload resumes from the journal, with the same choices", async (t) => {
@@ -199,7 +227,8 @@ test("a comparison offers cases for a rule that none tests", async (t) => {
   await choose(app, "Compare");
   assert.match(await (await runToReport(app)).locator(".headline").innerText(), /INCONCLUSIVE/);
   await app.button("Draft cases for the untested").click();
-  await app.button("Confirm 6 cases").click();
+  await app.sees("help with Grafting");
+  await app.button(/^Confirm/).click();
   await app.sees("AGENTS.md is the old version");
 });
 
@@ -217,7 +246,7 @@ test("clarify takes the author's answer, and offers what no case tests apart", a
         {
           id: sentences.includes("2 per spur") && idOf("Thin"),
           text: "Thin the fruit to 2 per spur.",
-          action: "Thin",
+          action: "Thin the fruit",
         },
       ];
       return { rewrites: rewrites.filter(({ id }) => id) };

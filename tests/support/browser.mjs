@@ -65,11 +65,16 @@ export function workbench() {
     const { browser, url } = await launched;
     const context = await browser.newContext({
       viewport: DESKTOP,
+      reducedMotion: "reduce",
       permissions: ["clipboard-read", "clipboard-write"],
     });
     context.setDefaultTimeout(Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000));
     const faults = await watch(context, [url, ...(endpoint ? [new URL(endpoint.url).origin] : []), ...allow]);
     t.after(async () => {
+      if (t.passed === false) {
+        for (const page of context.pages())
+          t.diagnostic(await page.locator("body").innerText().catch(String));
+      }
       await context.close();
       assert.deepEqual(faults, []);
     });

@@ -1,7 +1,7 @@
 //! What `ts/bridge.ts` exports.
 
 use wasm_bindgen::prelude::*;
-use web_sys::Element;
+use web_sys::{AbortSignal, Element};
 
 #[wasm_bindgen(raw_module = "./bridge.js")]
 extern "C" {
@@ -25,6 +25,7 @@ extern "C" {
         request: &str,
         progress: &Closure<dyn Fn(String)>,
         cancelled: &Closure<dyn Fn() -> bool>,
+        signal: Option<AbortSignal>,
     ) -> Result<JsValue, JsValue>;
 
     /// Saves `bytes` through the browser's download.

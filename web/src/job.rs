@@ -10,6 +10,7 @@ use loadbearing_core::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
+use web_sys::AbortController;
 
 use crate::bridge;
 use crate::state::{App, OnShow};
@@ -24,7 +25,12 @@ async fn call_engine(name: &str, request: Value, job: Option<Job>) -> Result<Str
     let cancelled = Closure::<dyn Fn() -> bool>::new(move || {
         job.is_some_and(|job| job.phase.try_get_untracked() != Some(Phase::Running))
     });
-    let reply = bridge::run_command(name, &request.to_string(), &progress, &cancelled).await;
+    let abandon = AbortController::new().ok();
+    if let Some(job) = job {
+        job.abandon.try_set_value(abandon.clone());
+    }
+    let signal = abandon.map(|abandon| abandon.signal());
+    let reply = bridge::run_command(name, &request.to_string(), &progress, &cancelled, signal).await;
     reply.map(|json| json.as_string().unwrap_or_default()).map_err(|failure| {
         serde_json::from_str(&failure.as_string().unwrap_or_default()).unwrap_or_else(|fault| stale(&fault))
     })
@@ -55,6 +61,8 @@ pub struct Job {
     notes: RwSignal<Vec<(Tone, String)>>,
     error: RwSignal<Option<Error>>,
     observer: Option<Callback<ProgressEvent>>,
+    /// Ends the running command without waiting for its calls in flight.
+    abandon: StoredValue<Option<AbortController>, LocalStorage>,
 }
 
 impl Job {
@@ -66,6 +74,7 @@ impl Job {
             notes: RwSignal::default(),
             error: RwSignal::default(),
             observer: None,
+            abandon: StoredValue::new_local(None),
         }
     }
 
@@ -108,6 +117,14 @@ impl Job {
         self.spending.set(String::new());
         self.notes.set(Vec::new());
         self.error.set(None);
+    }
+
+    /// The first time, calls in flight finish and are kept. The second time they are given up.
+    fn cancel(self) {
+        match self.phase.get_untracked() {
+            Phase::Running => self.phase.set(Phase::Cancelling),
+            _ => self.abandon.get_value().iter().for_each(AbortController::abort),
+        }
     }
 
     fn start(self, work: Pin<Box<dyn Future<Output = Result<()>>>>) {
@@ -164,8 +181,8 @@ pub fn JobStatus(job: Job) -> impl IntoView {
                     <p role="status">{stage}</p>
                     <p class="hint">{job.spending}</p>
                 </div>
-                <button class="button" disabled=cancelling on:click=move |_| job.phase.set(Phase::Cancelling)>
-                    "Cancel"
+                <button class="button" on:click=move |_| job.cancel()>
+                    {move || if cancelling() { "Stop now" } else { "Cancel" }}
                 </button>
             </div>
         }

@@ -32,12 +32,13 @@ export async function runCommand(
   request: string,
   progress: (event: string) => void,
   cancelled: () => boolean,
+  signal: AbortSignal | undefined,
 ): Promise<string> {
   try {
     const { run } = await import("./engine.ts");
     return await run(
       project,
-      { progress: (event) => progress(JSON.stringify(event)), cancelled },
+      { progress: (event) => progress(JSON.stringify(event)), cancelled, signal },
       name,
       request,
     );

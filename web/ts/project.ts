@@ -215,9 +215,10 @@ export class Project {
 
   /** Takes up what another tab saved, except where this tab has changes of its own to save. */
   private async reload(paths: string[]): Promise<void> {
-    for (const path of paths) {
-      const stored = await this.database?.get(path);
-      if (!this.pending.has(path)) this.adopt(path, stored);
+    const stored = await Promise.all(paths.map((path) => this.database?.get(path)));
+    // No key may come between taking a file up and showing it, or the editor would write over it.
+    for (const [index, path] of paths.entries()) {
+      if (!this.pending.has(path)) this.adopt(path, stored[index]);
     }
     if (paths.some((path) => !path.startsWith(JOURNAL))) this.announceChange();
   }

@@ -83,10 +83,7 @@ pub fn Progress(live: RwSignal<Live>) -> impl IntoView {
                         <h2>"Cases by round"</h2>
                         <div class="scroll" tabindex="0" role="group" aria-label="Cases by round">{move || grid(&live.read())}</div>
                     </section>
-                    <section class="card">
-                        <h2>"Size by round"</h2>
-                        {move || chart(rounds.get())}
-                    </section>
+                    {move || chart(rounds.get())}
                 </div>
             }
         })
@@ -115,10 +112,8 @@ fn grid(live: &Live) -> AnyView {
     .into_any()
 }
 
-fn chart(rounds: Vec<Round>) -> AnyView {
-    let Some(largest) = rounds.iter().map(|round| round.characters).max() else {
-        return view! { <p class="muted">"The first bar comes with the baseline."</p> }.into_any();
-    };
+fn chart(rounds: Vec<Round>) -> Option<AnyView> {
+    let largest = rounds.iter().map(|round| round.characters).max()?;
     let bar = |Round { number, characters, pass, message }| {
         let (tone, verdict) = match (number, pass) {
             (0, _) => (Tone::Neutral, ""),
@@ -133,5 +128,11 @@ fn chart(rounds: Vec<Round>) -> AnyView {
             </li>
         }
     };
-    view! { <ol class="chart stack" aria-label="Size by round">{rounds.into_iter().map(bar).collect_view()}</ol> }.into_any()
+    let card = view! {
+        <section class="card">
+            <h2>"Size by round"</h2>
+            <ol class="chart stack">{rounds.into_iter().map(bar).collect_view()}</ol>
+        </section>
+    };
+    Some(card.into_any())
 }

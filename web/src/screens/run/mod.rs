@@ -8,13 +8,13 @@ mod setup;
 
 use leptos::prelude::*;
 use loadbearing_core::Result;
-use loadbearing_core::report::ReportVerdict;
+use loadbearing_core::report::{ReportMode, ReportVerdict};
 use serde::Deserialize;
 
 use super::report::Report;
 use crate::bridge;
 use crate::job::{Job, JobStatus};
-use crate::route::href;
+use crate::route::{Route, href};
 use crate::state::{App, Handoff, OnShow};
 use crate::ui::{Notice, Page, Tone};
 use live::{Live, Progress};
@@ -30,6 +30,7 @@ struct Saved {
 
 #[derive(Clone, PartialEq, Deserialize)]
 struct Excerpt {
+    mode: ReportMode,
     verdict: ReportVerdict,
     conclusion: String,
     models: Models,
@@ -118,7 +119,9 @@ pub fn view() -> AnyView {
         Run { app, plan: Plan::new(), job, live, title: RwSignal::default(), results: RwSignal::default() };
     let unfinished = run.plan.recall().map(|file| unfinished(run, file));
     Effect::new(move || {
-        if !on_show.now() || job.running() || app.handoff.read().is_none() {
+        // When this screen hands off to itself on the way out, the address changes before `on_show` does.
+        if !on_show.now() || job.running() || app.handoff.read().is_none() || Route::current().screen != "run"
+        {
             return;
         }
         match app.handoff.try_update(Option::take).flatten() {
@@ -187,7 +190,8 @@ fn verdict(saved: &Saved) -> AnyView {
         .map(|id| view! { <a class="button primary" href=href("review", id)>"Review the edits"</a> });
     view! {
         <div class=format!("outcome {}", tone.class()) role="status">
-            <strong>{saved.report.verdict.name()}</strong>
+            // A map that finishes has judged no candidate, so it has no PASS to claim.
+            {(saved.report.mode != ReportMode::Map || tone != Tone::Good).then(|| view! { <strong>{saved.report.verdict.name()}</strong> })}
             <p>{saved.report.conclusion.clone()}</p>
             {review}
         </div>
