@@ -63,7 +63,7 @@ export const corpus: Group = {
       },
       examples: [
         "loadbearing corpus tier AGENTS.md invariant 3f9a1c2 77be0d4",
-        'loadbearing corpus tier AGENTS.md invariant --matching never',
+        "loadbearing corpus tier AGENTS.md invariant --matching never",
       ],
       run(cli, [surface, name, ...ids], { matching, reason }) {
         const tier = TIERS.find((tier) => tier === name);
