@@ -130,7 +130,11 @@ fn targets(host: &Host, request: &LearnRequest, settings: &LearnSettings) -> Res
     let skills_dir = Some(skills_dir.as_str()).filter(|_| !request.no_skills);
     let mut targets: Vec<Target> = Vec::new();
     for file in &files {
-        let target = Target::open(host, file, skills_dir, request.user)?;
+        let mut target = Target::open(host, file, skills_dir, request.user)?;
+        if folders.project.is_none() {
+            // A project in memory has no place on disk, so its folders say nothing about where runs worked.
+            target.subtree.clear();
+        }
         if targets.iter().all(|other| other.main().path != target.main().path) {
             targets.push(target);
         }

@@ -51,7 +51,7 @@ fn reads_claude_code() {
         "p/s1.jsonl",
         &[
             json!({"type": "permission-mode", "sessionId": "s1"}),
-            json!({"type": "user", "isMeta": true, "cwd": "/r", "message": {"content": "rules"}}),
+            json!({"type": "user", "isMeta": true, "isSidechain": false, "cwd": "/r", "message": {"content": "rules"}}),
             user("u0", json!("<command-name>/clear</command-name>")),
             user("u1", json!([{"type": "text", "text": "<system-reminder>rules</system-reminder>fix it"}])),
             json!({"type": "assistant", "uuid": "u2", "message": {"content": [
@@ -64,11 +64,27 @@ fn reads_claude_code() {
             user("u1", json!("fix it")),
             json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "use just"}}),
             json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "x", "origin": {"kind": "peer"}}}),
+            json!({"type": "user", "isSidechain": true, "message": {"content": "a subagent's task"}}),
             json!({"type": "hologram"}),
         ],
     );
     assert_eq!((header.identity().as_str(), header.cwd.as_deref()), ("claude:s1", Some("/r")));
     assert_eq!((trace, unknown), (format!("{MAKE}[4] user: use just\n"), 1));
+}
+
+#[test]
+fn claude_forks_and_subagents_name_their_parent() {
+    let opening = json!({"type": "mode", "sessionId": "s1"});
+    let task =
+        json!({"type": "user", "sessionId": "s1", "isSidechain": true, "message": {"content": "look"}});
+    let (header, trace, _) = read_records("s1/subagents/agent-7.jsonl", &[opening, task]);
+    assert_eq!(
+        (header.id.as_str(), header.automated, trace.as_str()),
+        ("s1/agent-7", true, "[1] user: look\n")
+    );
+    assert_eq!(header.parents, ["s1"]);
+    let copied = json!({"type": "user", "sessionId": "s2", "forkedFrom": {"sessionId": "s1"}, "message": {}});
+    assert_eq!(read_records("s2.jsonl", &[copied]).0.parents, ["s1"]);
 }
 
 fn codex(id: &str, meta: Value) -> Vec<Value> {
@@ -179,7 +195,7 @@ fn reads_both_versions_of_opencode() {
 fn reads_the_plain_format_however_it_was_saved() {
     let records = [
         json!({"role": "user", "text": "fix it"}),
-        json!({"role": "assistant", "content": "Building."}),
+        json!({"role": "Assistant ", "content": "Building."}),
         json!({"tool": "sh", "input": "make", "result": "no rule", "status": "error"}),
     ];
     let text = lines(&records);
@@ -189,7 +205,7 @@ fn reads_the_plain_format_however_it_was_saved() {
     for bytes in [text.as_bytes(), windows.as_bytes(), array.as_bytes(), &utf16] {
         assert_eq!(trace::render(&read_bytes("a.jsonl", bytes).turns), MAKE);
     }
-    let host = testing::host(&[("a.jsonl", "{\"transcript\":2}")]);
+    let host = testing::host(&[("a.jsonl", "{\"transcript\":\"2.0\"}")]);
     assert_eq!(read(&*host.files, "a.jsonl", Extent::Head).err().unwrap().code, "newer-format");
 }
 

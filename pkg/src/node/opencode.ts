@@ -25,7 +25,7 @@ export async function opencodeFolders(root: string): Promise<(files: Files) => F
     DATABASE_NAME.test(basename(path)) &&
     fs.statSync(resolve(root, path), { throwIfNoEntry: false })?.isFile();
   const storeAt = (path: string) => {
-    const store = stores.get(path) ?? index(new Database(snapshot(resolve(root, path))));
+    const store = stores.get(path) ?? withCopy(resolve(root, path), (copy) => index(new Database(copy)));
     stores.set(path, store);
     return store;
   };
@@ -53,15 +53,18 @@ export async function opencodeFolders(root: string): Promise<(files: Files) => F
 }
 
 /** SQLite locks and rewrites a database in order to read its log, and opencode may be using this one. */
-function snapshot(path: string): string {
+function withCopy(path: string, open: (copy: string) => Store): Store {
   const folder = fs.mkdtempSync(join(tmpdir(), "loadbearing-"));
-  atExit(() => fs.rmSync(folder, { recursive: true, force: true }));
+  const remove = atExit(() => fs.rmSync(folder, { recursive: true, force: true }));
   const copy = join(folder, "opencode.db");
   for (const suffix of ["", "-wal"].filter((suffix) => fs.existsSync(path + suffix))) {
     fs.copyFileSync(path + suffix, copy + suffix, fs.constants.COPYFILE_FICLONE);
     fs.chmodSync(copy + suffix, 0o600);
   }
-  return copy;
+  const store = open(copy);
+  // The copy is unmasked. Where open files can be removed, not even a kill leaves it behind.
+  if (process.platform !== "win32") remove();
+  return store;
 }
 
 function index(database: Database): Store {

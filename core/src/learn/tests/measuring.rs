@@ -32,7 +32,7 @@ fn reciting(request: &CallbackRequest) -> Value {
 
 fn tested(world: &World, id: &str) -> Vec<String> {
     let request = json!({"proposal": id, "model": {"callback": true}});
-    world.script.borrow_mut().others = Some(Box::new(reciting));
+    world.script.borrow_mut().others = Some(reciting);
     world.command("learn-cases", request.clone()).unwrap();
     assert_eq!(world.command("learn-test", request.clone()).unwrap_err().code, "cases-unconfirmed");
     world.command("learn-cases", json!({"proposal": id, "confirm": true})).unwrap();

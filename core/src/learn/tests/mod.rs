@@ -33,7 +33,7 @@ struct Script {
     merges: Option<String>,
     edits: Vec<Value>,
     /// Answers the roles that testing an edit uses.
-    others: Option<Box<dyn Fn(&CallbackRequest) -> Value>>,
+    others: Option<fn(&CallbackRequest) -> Value>,
 }
 
 impl Script {
@@ -46,7 +46,7 @@ impl Script {
                 self.analyses.iter().find(|(id, _)| request.user.contains(&said(id))).unwrap().1.to_string()
             }
             "writer" => json!({"edits": self.edits}).to_string(),
-            _ => self.others.as_ref().unwrap()(request).to_string(),
+            _ => self.others.unwrap()(request).to_string(),
         }
     }
 }

@@ -122,10 +122,15 @@ fn a_nested_file_has_its_own_budget_and_its_own_runs() {
     for (id, input) in [("c", "/src/shop/api/main.go"), ("d", "old-api/main.go")] {
         world.ran_with(id, "", json!({"tool": "read", "input": input}), &[]);
     }
-    let files = world
-        .request(|request| request.files = vec!["AGENTS.md".into(), "api/AGENTS.md".into()])
-        .unwrap()
-        .files;
+    let learn = |project: Option<&str>| {
+        let outcome = world.request(|request| {
+            request.files = vec!["AGENTS.md".into(), "api/AGENTS.md".into()];
+            request.transcripts.environment.project = project.map(str::to_owned);
+        });
+        outcome.unwrap().files
+    };
+    assert_eq!(learn(None)[1].evidence.analysed, 4, "a text in memory takes every run it is given");
+    let files = learn(Some("/src/shop"));
     assert_eq!((files[0].evidence.analysed, files[1].evidence.analysed, files[1].tokens), (4, 1, 3));
 }
 

@@ -34,6 +34,9 @@ pub fn is_bookkeeping(kind: &str) -> bool {
             | "ai-title"
             | "last-prompt"
             | "tag"
+            | "mode"
+            | "agent-name"
+            | "content-replacement"
     )
 }
 
@@ -43,9 +46,13 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
     // A fork gives copied records new ids, and keeps the old one here.
     let origin = filled(&record["forkedFrom"]["messageUuid"]).unwrap_or(uuid);
     let (content, attachment) = (&record["message"]["content"], &record["attachment"]);
+    // Older releases wrote a subagent's records among those of its parent.
+    let is_aside = record["isSidechain"] == true && reading.sidechain == Some(false);
     let mut events = Vec::new();
     match kind {
-        "user" | "assistant" | "attachment" if reading.log.has(uuid) || !is_turn(record) => return true,
+        "user" | "assistant" | "attachment" if reading.log.has(uuid) || is_aside || !is_turn(record) => {
+            return true;
+        }
         "user" => {
             for block in blocks(content, "tool_result") {
                 let output = without_insertions(&joined(&block["content"]));
@@ -67,15 +74,15 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
 
 fn note_header(reading: &mut Reading, record: &Value) {
     reading.place(&record["cwd"], &record["timestamp"]);
+    reading.sidechain = reading.sidechain.or(record["isSidechain"].as_bool());
     let Some(session) = filled(&record["sessionId"]) else { return };
     let (header, stem) = (&mut reading.header, path::stem(reading.file));
     if header.id.is_empty() {
         // A subagent's file, and a resumed one, open with the id of the run that they came from.
         let is_own_name = stem == session || (stem.len() == 36 && stem.matches('-').count() == 4);
         header.id = if is_own_name { stem.to_owned() } else { format!("{session}/{stem}") };
-        header.automated = record["isSidechain"] == true;
     }
-    header.automated |= text(&record["entrypoint"]).starts_with("sdk");
+    header.automated |= reading.sidechain == Some(true) || text(&record["entrypoint"]).starts_with("sdk");
     header.link(Some(session));
     header.link(filled(&record["forkedFrom"]["sessionId"]));
 }

@@ -20,13 +20,15 @@ pub struct Reading<'a> {
     file: &'a str,
     pub header: Header,
     pub log: Log,
+    /// Whether a Claude Code file is a subagent's, once a record has said.
+    sidechain: Option<bool>,
     /// The version of a plain transcript that this release cannot read.
     pub newer_version: Option<u64>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(file: &'a str) -> Self {
-        Self { file, header: Header::default(), log: Log::default(), newer_version: None }
+        Self { file, header: Header::default(), log: Log::default(), sidechain: None, newer_version: None }
     }
 
     /// Whether the record is of a known kind.

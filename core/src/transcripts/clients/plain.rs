@@ -5,32 +5,43 @@ use serde_json::Value;
 use super::{Reading, filled, joined, speaker, text};
 use crate::transcripts::event::Event;
 
-pub const VERSION: u64 = 1;
+const VERSION: u64 = 1;
 
 pub fn recognises(record: &Value) -> bool {
     let has_text = !record["text"].is_null() || !record["content"].is_null();
-    record["transcript"].is_u64()
+    version(record).is_some()
         || (record["role"].is_string() && has_text)
         || (record["tool"].is_string() && !record["input"].is_null())
 }
 
+/// People write this format by hand, so `1`, `1.0` and `"1"` are all version 1.
+fn version(header: &Value) -> Option<u64> {
+    let version = &header["transcript"];
+    version.as_f64().or_else(|| text(version).trim().parse().ok()).map(|number| number as u64)
+}
+
+/// A keyword, whatever its case and spacing.
+fn keyword(value: &Value) -> Value {
+    text(value).trim().to_ascii_lowercase().into()
+}
+
 pub fn take(reading: &mut Reading, record: &Value) -> bool {
-    if let Some(version) = record["transcript"].as_u64() {
+    if let Some(version) = version(record) {
         reading.newer_version = (version > VERSION).then_some(version);
         note_header(reading, record);
     } else if let Some(name) = filled(&record["tool"]) {
         let call = Event::tool("", name, &record["input"]);
-        let failed = record["status"] == "error";
+        let failed = keyword(&record["status"]) == "error";
         reading.log.push([match &record["result"] {
             Value::Null if !failed => call,
             Value::Null | Value::String(_) => call.finished(text(&record["result"]), failed),
             other => call.finished(&other.to_string(), failed),
         }]);
-    } else if let Some(speaker) = speaker(&record["role"]) {
+    } else if let Some(speaker) = speaker(&keyword(&record["role"])) {
         let content = if record["text"].is_null() { &record["content"] } else { &record["text"] };
         reading.log.push(Event::message(speaker, "", &joined(content)));
     } else {
-        return matches!(text(&record["role"]), "system" | "developer");
+        return matches!(text(&keyword(&record["role"])), "system" | "developer");
     }
     true
 }

@@ -78,19 +78,17 @@ pub fn Findings(learned: Learned) -> impl IntoView {
 
 fn tallies(mut blocks: Vec<Tally>) -> Option<impl IntoView> {
     blocks.retain(|block| block.transcripts > 0);
-    let cell = |runs: usize, tone| view! { <td>{(runs > 0).then(|| view! { <Badge tone text=count(runs) /> })}</td> };
+    let badge =
+        |(runs, what, tone)| (runs > 0).then(|| view! { <Badge tone text=format!("{what} in {runs}") /> });
     let row = move |block: Tally| {
-        let cells = [(block.positive, Tone::Good), (block.ignored, Tone::Warn), (block.harm, Tone::Bad)];
-        view! { <tr><th scope="row">{block.excerpt}</th>{cells.map(|(runs, tone)| cell(runs, tone))}</tr> }
+        let counts = [
+            (block.positive, "followed", Tone::Good),
+            (block.ignored, "ignored", Tone::Warn),
+            (block.harm, "harm", Tone::Bad),
+        ];
+        view! { <li class="row spread"><p>{block.excerpt}</p> <div class="row">{counts.map(badge)}</div></li> }
     };
-    (!blocks.is_empty()).then(|| {
-        view! {
-            <table>
-                <thead><tr>{["Instruction", "Followed", "Ignored", "Harm"].map(|name| view! { <th scope="col">{name}</th> })}</tr></thead>
-                <tbody>{blocks.into_iter().map(row).collect_view()}</tbody>
-            </table>
-        }
-    })
+    (!blocks.is_empty()).then(|| view! { <ul class="list">{blocks.into_iter().map(row).collect_view()}</ul> })
 }
 
 fn proposed(Proposal { summary, items }: Proposal) -> AnyView {
