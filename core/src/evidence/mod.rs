@@ -9,7 +9,7 @@ pub(crate) mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Files, time};
-use crate::{Result, store};
+use crate::{Error, Result, store};
 pub use attribute::{Artifact, Attributed, Attribution, Instruction, Moves, Unscored, UnscoredReason};
 pub use learned::{Analysed, Finding, feed};
 pub use score::{BuildWeight, Contribution, InstructionScore, TierBreakdown, contributions, net_at, score};
@@ -25,6 +25,7 @@ pub const VERSION: u32 = 1;
 #[serde(rename_all = "lowercase")]
 pub enum Signal {
     #[default]
+    #[serde(alias = "honoured")]
     Honored,
     Violation,
     /// An agent ended without its output.
@@ -156,9 +157,14 @@ impl Log {
 /// Adds a line to [`OUTCOMES`]. Safe beside other processes that do the same.
 pub fn append(files: &dyn Files, observation: &Observation) -> Result<()> {
     store::prepare(files, OUTCOMES)?;
+    let stored = files.read(OUTCOMES)?.unwrap_or_default();
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = stored[..] {
+        let message =
+            format!("{OUTCOMES} is UTF-16, and a line in UTF-8 would damage it. Save it as UTF-8 first.");
+        return Err(Error::input("outcomes-not-utf8", message));
+    }
     // Another tool may have left its last line unfinished, and ours must not be joined to it.
-    let unfinished =
-        files.read(OUTCOMES)?.is_some_and(|bytes| bytes.last().is_some_and(|&last| last != b'\n'));
+    let unfinished = stored.last().is_some_and(|&last| last != b'\n');
     let line = format!("{}{}", if unfinished { "\n" } else { "" }, store::to_line(observation));
     files.append(OUTCOMES, line.as_bytes())
 }

@@ -160,6 +160,13 @@ fn a_line_is_not_joined_to_an_unfinished_one() {
     assert_eq!((log.records.len(), log.malformed.len()), (1, 1));
 }
 
+#[test]
+fn a_utf16_file_is_not_appended_to() {
+    let host = project(&[]);
+    host.files.write(OUTCOMES, b"\xff\xfe\n\0").unwrap();
+    assert_eq!(append(&*host.files, &Observation::default()).unwrap_err().code, "outcomes-not-utf8");
+}
+
 proptest! {
     #![proptest_config(seeded(48))]
 

@@ -190,11 +190,7 @@ impl<'a> Emitter<'a> {
 fn draft(target: &Target, candidate: Option<&Candidate>, verdict: Option<&Verdict>) -> Result<Draft> {
     let (instruction, manual) = (&target.instruction, ApplyChannel::of(target) == ApplyChannel::Manual);
     let (document, path) = (candidate::document(instruction)?, instruction.path());
-    let verb = ["Rewrite", "Retire", "Reinforce"][target.kind as usize];
-    let title = match instruction.block {
-        Some(_) => format!("{verb} \"{}\" in {path}", excerpt(instruction.text())),
-        None => format!("{verb} {path}"),
-    };
+    let title = target.title();
     let reason = match candidate {
         Some(_) if manual => format!(
             "Make this change by hand; applying only records it.\n{}",

@@ -46,6 +46,7 @@ pub struct PassResults {
 pub struct NotAccepted {
     pub principle_id: String,
     pub target_path: String,
+    pub title: String,
     /// The wording that was tried. Empty for a retire.
     pub candidate: String,
     pub result: GateResult,
@@ -217,6 +218,7 @@ fn not_accepted(target: &Target, candidate: Candidate, result: GateResult) -> Fa
     Fate::NotAccepted(NotAccepted {
         principle_id,
         target_path,
+        title: target.title(),
         candidate: candidate.text,
         message: gate_text(&result),
         result,

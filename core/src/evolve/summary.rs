@@ -46,7 +46,7 @@ fn lists(pass: &PassResults) -> String {
             "{file}: {target_path} (class {class}, channel {channel})\n  {message}\n  Next: loadbearing review {id}"
         )
     };
-    let rejected = |rejected: &NotAccepted| format!("{}: {}", rejected.principle_id, rejected.message);
+    let rejected = |rejected: &NotAccepted| format!("{}: {}", rejected.title, rejected.message);
     [
         list("Accepted", pass.accepted.iter().map(accepted).collect()),
         list("Not accepted", pass.not_accepted.iter().map(rejected).collect()),
@@ -63,7 +63,7 @@ fn list(title: &str, lines: Vec<String>) -> String {
 pub fn skip_list(title: &str, skips: &[Skip]) -> String {
     let line = |skip: &Skip| {
         let advice = skip.message.as_ref().map(|advice| format!(". {advice}"));
-        format!("{}: {}{}", skip.principle_id, skip.reason, advice.unwrap_or_default())
+        format!("{}: {}{}", skip.title, skip.reason, advice.unwrap_or_default())
     };
     list(title, skips.iter().map(line).collect())
 }

@@ -90,21 +90,39 @@ pub struct Skip {
     pub principle_id: String,
     pub target_path: String,
     pub proposal_kind: Kind,
+    pub title: String,
     pub reason: String,
     /// The cause and the next step, where the reason alone does not give them.
     pub message: Option<String>,
 }
 
 impl Skip {
+    fn of(instruction: &Instruction, kind: Kind, reason: &str) -> Self {
+        Self {
+            title: title_of(instruction, kind),
+            ..Self::new(&instruction.id, instruction.path(), kind, reason)
+        }
+    }
+
     fn new(id: &str, path: &str, kind: Kind, reason: &str) -> Self {
         Self {
             principle_id: id.into(),
             target_path: path.into(),
             proposal_kind: kind,
+            title: title(kind, path, None),
             reason: reason.into(),
             message: advice(reason).map(str::to_owned),
         }
     }
+}
+
+fn title_of(instruction: &Instruction, kind: Kind) -> String {
+    title(kind, instruction.path(), instruction.block.map(|_| instruction.text()))
+}
+
+fn title(kind: Kind, path: &str, block: Option<&str>) -> String {
+    let verb = ["Rewrite", "Retire", "Reinforce"][kind as usize];
+    block.map_or_else(|| format!("{verb} {path}"), |text| format!("{verb} \"{}\" in {path}", excerpt(text)))
 }
 
 fn advice(reason: &str) -> Option<&'static str> {
@@ -137,8 +155,12 @@ impl Target<'_> {
             .filter(move |(text, _)| seen.insert(*text))
     }
 
+    pub fn title(&self) -> String {
+        title_of(&self.instruction, self.kind)
+    }
+
     pub fn skip(&self, reason: &str, message: Option<String>) -> Skip {
-        let plain = Skip::new(&self.instruction.id, self.instruction.path(), self.kind, reason);
+        let plain = Skip::of(&self.instruction, self.kind, reason);
         Skip { message: message.or(plain.message), ..plain }
     }
 
@@ -248,7 +270,7 @@ fn newest_first(mut records: Vec<&Record>) -> Vec<&Record> {
 impl<'a> Selection<'a> {
     fn consider_rewrite(&mut self, found: &Attributed<'a>, limits: &Limits) {
         let instruction = &found.instruction;
-        let skip = |reason| Skip::new(&instruction.id, instruction.path(), Kind::Rewrite, reason);
+        let skip = |reason| Skip::of(instruction, Kind::Rewrite, reason);
         let mut records: Vec<&Record> =
             found.records.iter().copied().filter(|record| is_serious(record)).collect();
         if records.is_empty() {

@@ -12,6 +12,11 @@ pub fn format(ms: i64) -> String {
 
 /// Reads RFC 3339. A bare date, or a time with no offset, is taken as UTC.
 pub fn parse(text: &str) -> Option<i64> {
+    // `date +%z` writes its offset with no colon.
+    if let [.., b'+' | b'-', _, _, b'0'..=b'9', b'0'..=b'9'] = text.as_bytes() {
+        let (hours, minutes) = text.split_at(text.len() - 2);
+        return parse(&format!("{hours}:{minutes}"));
+    }
     let read = |suffix: &&str| OffsetDateTime::parse(&format!("{}{suffix}", text.trim()), &Rfc3339).ok();
     let at = ["", "Z", "T00:00:00Z"].iter().find_map(read)?;
     Some(at.unix_timestamp() * 1000 + i64::from(at.millisecond()))
@@ -21,5 +26,6 @@ pub fn parse(text: &str) -> Option<i64> {
 fn reads_what_it_writes() {
     assert_eq!(format(parse("2026-06-26T14:00:00.250+02:00").unwrap()), "2026-06-26T12:00:00Z");
     assert_eq!(parse("1970-01-02"), Some(86_400_000));
+    assert_eq!(parse("1970-01-01T02:00:00+0200"), Some(0));
     assert_eq!(parse("yesterday"), None);
 }

@@ -25,8 +25,7 @@ struct Pass {
 #[serde(default)]
 struct Row {
     id: Option<String>,
-    title: Option<String>,
-    principle_id: String,
+    title: String,
     reason: Option<String>,
     message: Option<String>,
 }
@@ -57,7 +56,7 @@ fn row(label: &'static str, tone: Tone, entry: Row) -> AnyView {
     view! {
         <li class="stack tight">
             <div class="row spread">
-                <p class="lines"><Badge tone text=label /> " " {entry.title.unwrap_or(entry.principle_id)}</p>
+                <p class="lines"><Badge tone text=label /> " " {entry.title}</p>
                 {entry.id.map(|id| view! { <a class="button" href=href("review", &id)>"Review"</a> })}
             </div>
             <p class="hint lines">{detail}</p>
