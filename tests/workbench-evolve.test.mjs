@@ -40,7 +40,7 @@ test("outcomes are charted beside the document, and a winning rewrite is applied
   await app.link("Read and confirm the cases").click();
   await app.sees("Verifies the change before committing.");
   await app.screen.getByRole("button", { name: /^Confirm/ }).click();
-  await app.sees(/Confirmed/);
+  await app.button("Start the run").waitFor();
 
   await app.go("evolve");
   await app.button("Evolve").click();

@@ -63,8 +63,35 @@ const record = command({
     hash: { type: "string", value: "SHA256", help: "Of the block or file that the build saw (today's)" },
   },
   examples: ['loadbearing evolve record AGENTS.md --build pr-412 --signal violation --block "Run the tests"'],
-  run: (cli, [path], flags) =>
-    cli.run("evolve-record", { ...flags, path: path === undefined ? flags.path : cli.path(path) }),
+  run(cli, [file], flags) {
+    const {
+      build,
+      signal,
+      block,
+      severity,
+      verdict,
+      role,
+      step,
+      adversarial,
+      external,
+      ignored,
+      quote,
+      at,
+      hash,
+    } = flags;
+    const what = { build, signal, path: file === undefined ? flags.path : cli.path(file), block, at, hash };
+    return cli.run("evolve-record", {
+      ...what,
+      severity,
+      verdict,
+      role,
+      step,
+      adversarial,
+      external,
+      ignored,
+      quote,
+    });
+  },
 });
 
 const scores = command({
