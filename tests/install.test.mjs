@@ -124,6 +124,14 @@ test("installed outside the checkout", async (t) => {
       assert.equal((await exec(app.root, "node", ["main.js"], app.env)).stdout, `${EXPECTED}\n`);
     });
 
+    await t.test("is required from CommonJS", async () => {
+      app.write(
+        "main.cjs",
+        'require("loadbearing").check("Hello.").then(({ size }) => console.log(size.lines));',
+      );
+      assert.equal((await exec(app.root, "node", ["main.cjs"], app.env)).stdout, "1\n");
+    });
+
     await t.test("imports in a plain module script, and its Worker", async (t) => {
       writePages(app, "plain", usePackage("/node_modules/loadbearing/pkg/dist/browser.js", endpoint.url));
       await pagesWork(`${await serveFolder(t, app.root)}plain/`);

@@ -29,16 +29,19 @@ export async function bundle() {
       logLevel: "warning",
       ...options,
     });
+  /** @type {import("esbuild").BuildOptions} */
+  const commonJs = {
+    format: "cjs",
+    define: { VERSION: JSON.stringify(version), "import.meta.url": "moduleUrl" },
+    banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  };
   await Promise.all([
     entry("pkg/src/index.ts", "node.js", "node"),
+    entry("pkg/src/index.ts", "node.cjs", "node", commonJs),
     entry("pkg/src/index.ts", "browser.js", "browser"),
     entry("pkg/src/page.ts", "../generated/page.js", "browser"),
     // Node starts a CommonJS file sooner than an ES module.
-    entry("pkg/src/cli/main.ts", "cli.cjs", "node", {
-      format: "cjs",
-      define: { VERSION: JSON.stringify(version), "import.meta.url": "moduleUrl" },
-      banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
-    }),
+    entry("pkg/src/cli/main.ts", "cli.cjs", "node", commonJs),
   ]);
   chmodSync(join(dist, "cli.cjs"), 0o755);
 }

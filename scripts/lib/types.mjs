@@ -49,7 +49,7 @@ export async function writeDeclarations() {
     output: { noBanner: true, exportReferencedTypes: false },
   };
   const [text = ""] = generateDtsBundle([entry], { preferredConfigPath: join(root, "pkg/tsconfig.json") });
-  writeFileSync(join(dist, "index.d.ts"), text);
+  for (const name of ["index.d.ts", "index.d.cts"]) writeFileSync(join(dist, name), text);
 }
 
 export function generateTypes() {
