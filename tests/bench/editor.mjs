@@ -48,40 +48,28 @@ async function firstLoad(page, url) {
   return { app, kilobytes: bytes.reduce((sum, size) => sum + size) / 1000 };
 }
 
-/**
- * Milliseconds from each key press until `selector` changes. The panel's figures change last, in
- * the same task as the underlines.
- */
+/** In the page: from each key press to the last change under `selector` that it set off. */
+function watchKeys(selector) {
+  const keys = [];
+  window.keys = keys;
+  addEventListener("keydown", (event) => keys.push({ pressed: event.timeStamp }), { capture: true });
+  new MutationObserver(() => {
+    const key = keys.at(-1);
+    if (!key || key.drawn) return;
+    key.delay = performance.now() - key.pressed;
+    requestAnimationFrame(() => Object.assign(key, { drawn: true }));
+  }).observe(document.querySelector(selector), { subtree: true, characterData: true, childList: true });
+}
+
 async function typeInto(app, name, text, selector) {
   await app.openFiles({ [name]: text });
   await app.field("Document").press("ArrowDown");
   await app.page.waitForTimeout(1000);
-  await app.page.evaluate((selector) => {
-    let pressed;
-    window.watching?.abort();
-    window.watching = new AbortController();
-    window.delays = [];
-    const { signal } = window.watching;
-    addEventListener("keydown", (event) => (pressed ??= event.timeStamp), { capture: true, signal });
-    const observer = new MutationObserver(() => {
-      if (pressed === undefined) return;
-      const since = pressed;
-      pressed = undefined;
-      // A message arrives after all the work that the key set off.
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => window.delays.push(performance.now() - since);
-      port2.postMessage(0);
-    });
-    observer.observe(document.querySelector(selector), {
-      subtree: true,
-      characterData: true,
-      childList: true,
-    });
-    signal.onabort = () => observer.disconnect();
-  }, selector);
+  await app.page.evaluate(watchKeys, selector);
   await app.page.keyboard.type(TYPED, { delay: KEY_INTERVAL_MS });
-  const delays = (await app.page.evaluate(() => window.delays)).toSorted((a, b) => a - b);
-  if (delays.length < TYPED.length * 0.9) throw new Error(`Only ${delays.length} keys changed ${selector}.`);
+  // A key that had no effect before the next counts as the slowest of all.
+  const delays = (await app.page.evaluate(() => window.keys)).map(({ delay }) => delay ?? Infinity);
+  delays.sort((a, b) => a - b);
   return { median: delays[delays.length >> 1], p95: delays[Math.floor(delays.length * 0.95)] };
 }
 
@@ -93,7 +81,8 @@ export default async function (bench) {
   const engine = gzipSync(readFileSync(join(siteFolder, "loadbearing.wasm"))).length / 1000;
   bench.row({ work: "Workbench: engine, fetched by the first command, gzipped", value: engine, unit: "KB" });
 
-  const small = await typeInto(app, "AGENTS.md", guide(45_000), ".panel .stats");
+  // The panel changes last, after the underlines.
+  const small = await typeInto(app, "AGENTS.md", guide(45_000), ".panel");
   bench.row({ work: "Key to findings, 45 KB, median", value: small.median });
   bench.row({ work: "Key to findings, 45 KB, 95th percentile", value: small.p95, atMost: 16 });
   const large = await typeInto(app, "CLAUDE.md", guide(450_000), ".cm-content");

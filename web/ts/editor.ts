@@ -3,7 +3,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { defineLanguageFacet, Language, syntaxHighlighting } from "@codemirror/language";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, Transaction } from "@codemirror/state";
+import { Annotation, EditorState, type Extension, type StateEffect, Transaction } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter, styleTags, tags } from "@lezer/highlight";
 import { parser, Table } from "@lezer/markdown";
@@ -30,6 +30,8 @@ export class Editor {
   /** The documents that are not on show, with their undo history. */
   private readonly parked = new Map<string, EditorState>();
   private path = "";
+  /** Where marks wait while an edit is being reported. */
+  private collected: StateEffect<Mark[]>[] | undefined;
 
   /** Without `edited` the text is read-only. */
   constructor(parent: HTMLElement, label: string, edited?: (text: string) => void) {
@@ -50,12 +52,25 @@ export class Editor {
       EditorView.domEventHandlers({ drop: (event) => (event.dataTransfer?.files.length ?? 0) > 0 }),
       EditorState.readOnly.of(!edited),
       edited ? placeholder("Write or paste an instruction file.") : [],
-      EditorView.updateListener.of((update) => {
-        const typed = update.transactions.some((change) => change.docChanged && !change.annotation(loaded));
-        if (typed) edited?.(update.state.sliceDoc());
-      }),
     ];
-    this.view = new EditorView({ parent });
+    this.view = new EditorView({ parent, dispatchTransactions: (changes) => this.apply(changes, edited) });
+  }
+
+  /** Reports an edit before drawing it, so that the text and its new marks are drawn once, together. */
+  private apply(changes: readonly Transaction[], edited?: (text: string) => void): void {
+    const state = changes.at(-1)?.state;
+    if (!state || !changes.some((change) => change.docChanged && !change.annotation(loaded))) {
+      this.view.update(changes);
+      return;
+    }
+    const effects: StateEffect<Mark[]>[] = [];
+    this.collected = effects;
+    try {
+      edited?.(state.sliceDoc());
+    } finally {
+      this.collected = undefined;
+      this.view.update([...changes, state.update({ effects })]);
+    }
   }
 
   /** Shows `text` as the document at `path`. */
@@ -81,7 +96,9 @@ export class Editor {
 
   /** `json` is a list of {@link Mark}. */
   mark(json: string): void {
-    this.view.dispatch({ effects: setMarks.of(JSON.parse(json) as Mark[]) });
+    const effects = setMarks.of(JSON.parse(json) as Mark[]);
+    if (this.collected) this.collected.push(effects);
+    else this.view.dispatch({ effects });
   }
 
   /** `json` is a list of {@link Shade}. */

@@ -158,7 +158,13 @@ pub fn view() -> AnyView {
 
 /// A run that a reload cut short. It waits for a click, since it spends and may need the key again.
 fn unfinished(run: Run, file: String) -> impl IntoView {
-    let waiting = Memo::new(move |waited| waited != Some(&false) && run.title.read().is_empty());
+    let dismissed = RwSignal::new(false);
+    let waiting =
+        Memo::new(move |waited| waited != Some(&false) && !dismissed.get() && run.title.read().is_empty());
+    let dismiss = move |_| {
+        Plan::forget();
+        dismissed.set(true);
+    };
     let (file, app) = (StoredValue::new(file), run.app);
     let resume = move |_| {
         app.choose(file.get_value());
@@ -169,7 +175,10 @@ fn unfinished(run: Run, file: String) -> impl IntoView {
             view! {
                 <Notice tone=Tone::Info>
                     <p>"A run on " {file.get_value()} " has not finished. The calls it made are saved, and are not paid for again."</p>
-                    <button class="button primary" disabled=move || !app.endpoint.is_set() on:click=resume>"Resume"</button>
+                    <div class="row">
+                        <button class="button quiet" on:click=dismiss>"Dismiss"</button>
+                        <button class="button primary" disabled=move || !app.endpoint.is_set() on:click=resume>"Resume"</button>
+                    </div>
                 </Notice>
             }
         })
