@@ -18,17 +18,19 @@ struct Unit {
     /// Rewrapping a sentence does not change it.
     text: String,
     section: String,
+    title: String,
     instructs: bool,
 }
 
 fn units(document: &Document) -> Vec<Unit> {
     let mut units = Vec::new();
     for (index, block) in document.blocks().iter().enumerate() {
-        let section = &document.sections()[block.section].name;
+        let section = &document.sections()[block.section];
         let unit = |span: Span, instructs| Unit {
             text: fold_whitespace(document.slice(&span)),
             span,
-            section: section.clone(),
+            section: section.name.clone(),
+            title: section.title.clone(),
             instructs,
         };
         let instructs = |span: &Span| check::is_instruction(document, index, span.clone());
@@ -47,10 +49,16 @@ fn units(document: &Document) -> Vec<Unit> {
     units
 }
 
-/// The units of `these` whose text is nowhere in `those`, each once.
+/// The units of `these` that `those` lack, each once. A heading can turn a rule into its opposite,
+/// so a unit belongs to its section, unless that section is gone or new, as a renamed one is.
 fn only_in(these: &Document, those: &Document) -> Vec<Unit> {
-    let mut seen: HashSet<String> = units(those).into_iter().map(|unit| unit.text).collect();
-    units(these).into_iter().filter(|unit| seen.insert(unit.text.clone())).collect()
+    let titles = |document: &Document| {
+        document.sections().iter().map(|section| section.title.clone()).collect::<HashSet<_>>()
+    };
+    let lasting = &titles(these) & &titles(those);
+    let key = |unit: &Unit| (unit.text.clone(), lasting.get(&unit.title));
+    let mut seen: HashSet<_> = units(those).iter().map(key).collect();
+    units(these).into_iter().filter(|unit| seen.insert(key(unit))).collect()
 }
 
 /// Everything that differs between two loaded texts, before any run.

@@ -59,13 +59,11 @@ impl Project {
 
 #[test]
 fn labels_each_instruction_that_differs() {
-    let table: [(String, ReportVerdict, &[&str]); 8] = [
-        (
-            OLD.replace('\n', "\r\n").replace(" on each", "\r\non each").replace("\r\non each", "  on each"),
-            Pass,
-            &[],
-        ),
+    let table: [(String, ReportVerdict, &[&str]); 10] = [
+        (OLD.replace('\n', "\r\n").replace(" on each", "  on each"), Pass, &[]),
         (OLD.replace(" The linter is old.", ""), Pass, &[]),
+        (OLD.replace("# Shop", "# The shop"), Pass, &[]),
+        (OLD.replace("Sort the", "## Bad habits\n\nSort the"), Inconclusive, &["moved untested"]),
         (OLD.replace(" on each file", ""), Pass, &["changed tested"]),
         (OLD.replace("Format the sources for `#format`.", ""), Fail, &["removed tested, lost"]),
         (OLD.replace("Format the", "Skip the"), Fail, &["changed tested, lost"]),
@@ -156,8 +154,8 @@ fn several_models_get_a_column_each_and_share_one_cap() {
     let columns = |request: &mut CompareRequest| request.runners = vec!["small".into(), "large".into()];
     let outcome = project.try_run(columns).unwrap();
     let text = format!("{}\n\n{}", outcome.summary, outcome.github);
-    let costs = regex_lite::Regex::new("[0-9,]+ tokens in [0-9]+ calls").unwrap();
-    insta::assert_snapshot!(costs.replace_all(&text, "N tokens in N calls"));
+    let costs = regex_lite::Regex::new("[0-9,]+ tokens in [0-9]+ calls.*").unwrap();
+    insta::assert_snapshot!(costs.replace_all(&text, "N tokens in N calls."));
 
     let (before, cap) = (project.1.asked.borrow().len(), outcome.reports[0].report.budget.calls + 2);
     let capped = project.try_run(|request| {

@@ -13,7 +13,7 @@ pub(super) struct Together {
     pub needed: Vec<(usize, Verdict)>,
     /// What the last round removed.
     pub removed: Vec<usize>,
-    /// The runs of the last round.
+    /// The runs of every round. Each removed all of `removed`, and maybe more.
     pub probes: Vec<usize>,
     /// Disciplines that even the whole document does not repeat.
     pub unstable: Vec<String>,
@@ -35,7 +35,7 @@ pub(super) async fn remove_together(
         }
         let results =
             model::all((0..layout.cases).map(|case| try_case(prober, layout, case, &state))).await?;
-        state.probes = results.iter().flat_map(|(finding, _)| finding.probes.clone()).collect();
+        state.probes.extend(results.iter().flat_map(|(finding, _)| finding.probes.clone()));
         state.unstable.extend(results.iter().flat_map(|(_, unstable)| unstable.clone()));
         state.settled = results.iter().all(|(finding, _)| finding.lost.is_empty());
         if state.settled || round == MOST_ROUNDS {
@@ -69,7 +69,8 @@ async fn try_case(
     state: &Together,
 ) -> Result<(Finding, Vec<String>)> {
     let mut wanted = layout.disciplines_in(case);
-    wanted.retain(|id| !state.unstable.contains(id));
+    // What held with more removed is not asked for again, or chance alone would keep the rounds going.
+    wanted.retain(|id| !state.unstable.contains(id) && !prober.shows(&state.probes, id));
     let mut finding = prober.test(case, &state.removed, &wanted).await?;
     let unstable = prober.test(case, &[], &finding.lost).await?.lost;
     finding.lost.retain(|id| !unstable.contains(id));

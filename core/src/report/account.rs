@@ -77,6 +77,12 @@ impl Account {
             grouped(report.budget.calls)
         );
         let mut sentences: Vec<String> = self.saving_sentence(report).into_iter().chain([cost]).collect();
+        if report.budget.replayed > 0 && !report.recording {
+            sentences.push(format!(
+                "That includes {} replayed from the journal, paid for earlier.",
+                grouped(report.budget.replayed)
+            ));
+        }
         if self.on_demand > 0 {
             let moved = grouped(self.on_demand);
             sentences
@@ -109,7 +115,12 @@ impl Account {
     /// Why a distillation was not worth its cost, if it was not.
     pub fn not_worth_it(&self, report: &Report) -> Option<String> {
         let restores_rules = report.client.as_ref().is_some_and(|client| !client.brought_back.is_empty());
-        if report.mode != ReportMode::Distill || (restores_rules && report.verdict == ReportVerdict::Pass) {
+        // A run of no rounds was asked only for its forecast.
+        let forecast_only = report.budget.estimated.runner_calls <= report.baseline.cases.len();
+        if report.mode != ReportMode::Distill
+            || forecast_only
+            || (restores_rules && report.verdict == ReportVerdict::Pass)
+        {
             return None;
         }
         match self.break_even_loads {

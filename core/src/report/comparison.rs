@@ -39,6 +39,7 @@ impl InstructionChange {
         match (&self.before, &self.after) {
             (None, _) => "added",
             (_, None) => "removed",
+            (before, after) if before == after => "moved",
             _ => "changed",
         }
     }

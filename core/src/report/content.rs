@@ -173,7 +173,7 @@ impl Report {
                 cell(&case.id),
                 cell(case.kind.name()),
                 cell(excerpt(&case.input, 160)),
-                cell(case.exercises_sections.join(", ")),
+                cell(case.exercises_sections.join("; ")),
             ]
         };
         let columns = &["Case ID", "Type", "Input summary", "Exercises sections"];
@@ -490,7 +490,7 @@ fn when<const N: usize>(wanted: bool, parts: [Part; N]) -> Vec<Part> {
     if wanted { parts.into() } else { Vec::new() }
 }
 
-pub(super) fn percent(part: usize, whole: usize) -> String {
+fn percent(part: usize, whole: usize) -> String {
     format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 

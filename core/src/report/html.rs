@@ -7,7 +7,6 @@ use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::account::{Account, amount, grouped};
-use super::content::percent;
 use super::outline::{Cell, Part, Tone};
 use super::{EditFate, MappedBlock, Passage, Report, ReportMode, link, totals};
 use crate::diff::{self, DiffPiece, DiffSide, excerpt, printable};
@@ -85,7 +84,10 @@ impl Report {
         let mut figures = Vec::new();
         if self.mode == ReportMode::Distill {
             let (before, after) = (self.original_size.characters, self.candidate_size.characters);
-            figures.push(("Smaller by", percent(before.saturating_sub(after), before)));
+            figures.push((
+                "Smaller by",
+                format!("{}%", before.saturating_sub(after).saturating_mul(100) / before.max(1)),
+            ));
             figures.push(("Tokens saved per load", grouped(account.saving())));
             figures
                 .push(("Loads to break even", account.break_even_loads.map_or("never".to_owned(), grouped)));
@@ -207,28 +209,27 @@ fn put_table(page: &mut String, columns: &[&str], rows: &[Vec<Cell>]) {
 
 fn put_words(page: &mut String, pieces: &[DiffPiece]) {
     *page += "<pre class=\"quoted\">";
-    for piece in pieces {
+    for (index, piece) in pieces.iter().enumerate() {
         match piece.side {
             DiffSide::Removed => put!(page, "<del>{}</del>", escape(&piece.text)),
             DiffSide::Added => put!(page, "<ins>{}</ins>", escape(&piece.text)),
-            DiffSide::Same => {
-                let lines: Vec<&str> = piece.text.split('\n').collect();
-                let kept = CONTEXT_LINES + 1;
-                match lines.len().checked_sub(2 * kept).filter(|hidden| *hidden > 2) {
-                    None => *page += &escape(&piece.text),
-                    Some(hidden) => {
-                        let (head, tail) =
-                            (escape(&lines[..kept].join("\n")), escape(&lines[kept + hidden..].join("\n")));
-                        put!(
-                            page,
-                            "{head}\n<span class=\"soft\">⋯ {hidden} unchanged lines ⋯</span>\n{tail}"
-                        );
-                    }
-                }
-            }
+            DiffSide::Same => put_context(page, &piece.text, [index > 0, index + 1 < pieces.len()]),
         }
     }
     *page += "</pre>";
+}
+
+/// Unchanged text, folded but for the ends at which a change lies.
+fn put_context(page: &mut String, text: &str, beside_change: [bool; 2]) {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let [head, tail] = beside_change.map(|beside| if beside { CONTEXT_LINES + 1 } else { 0 });
+    match lines.len().checked_sub(head + tail).filter(|hidden| *hidden > CONTEXT_LINES) {
+        None => *page += &escape(text),
+        Some(hidden) => {
+            let [head, tail] = [&lines[..head], &lines[head + hidden..]].map(|lines| escape(&lines.concat()));
+            put!(page, "{head}<span class=\"soft\">⋯ {hidden} unchanged lines ⋯</span>\n{tail}");
+        }
+    }
 }
 
 fn put_case(page: &mut String, input: &str, base: &BaselineCase, tried: Option<&CaseTrial>) {

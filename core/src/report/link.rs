@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 pub const MAX_INFLATED: usize = 16 << 20;
-/// Longer addresses are cut or refused by some browsers and by most places where links are pasted.
-pub const MAX_LENGTH: usize = 60_000;
+/// Room for a typical run, and still short enough to be one argument of a command.
+pub const MAX_LENGTH: usize = 120_000;
 
 pub(super) fn pack(json: &str) -> String {
     format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec(json.as_bytes(), 9)))
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn gives_no_link_that_is_too_long() {
-        let noise: String = (0..2000).map(|n: u32| crate::document::sha256(n.to_le_bytes())).collect();
+        let noise: String = (0..4000).map(|n: u32| crate::document::sha256(n.to_le_bytes())).collect();
         assert_eq!(encode(&noise), None);
     }
 

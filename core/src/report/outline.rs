@@ -33,7 +33,8 @@ impl Tone {
     pub fn of_label(label: BlockLabel) -> Self {
         match label {
             BlockLabel::LoadBearing => Self::Hot,
-            BlockLabel::Tested | BlockLabel::Redundant => Self::Warn,
+            BlockLabel::Tested => Self::Good,
+            BlockLabel::Redundant => Self::Warn,
             BlockLabel::NoEffectSeen => Self::Cool,
             BlockLabel::Untested => Self::Plain,
         }
