@@ -40,7 +40,7 @@ CLAUDE.md:5:3: vague-pointer [confirm] Leaves a place, threshold or action unnam
   = help: Name the file, the threshold or the action that you mean.
 
 Checked 1 file: 1 to convert, 1 to confirm, 0 notices.
-1 preserved (1 as battle-scars, 0 in doubt); --show-preserved lists them.
+1 preserved (1 battle-scar, 0 in doubt); --show-preserved lists them.
 \`loadbearing clarify FILE\` proposes rewrites and tests them.
 `,
   );

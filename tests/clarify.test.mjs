@@ -84,7 +84,7 @@ test("distill --then-clarify takes a fresh baseline, and its proposals apply in 
   const { distill, clarify } = json;
   assert.deepEqual([code, distill.report.verdict, clarify.report.verdict], [0, "PASS", "PASS"]);
   assert.equal(clarify.report.baseline.document_hash, distill.report.candidate.sha256);
-  assert.notEqual((await p.run(["apply", clarify.proposal_id])).code, 0);
+  assert.match((await p.run(["apply", clarify.proposal_id])).stderr, /AGENTS\.md/);
   assert.equal(p.read("AGENTS.md"), FILE);
   for (const { proposal_id } of [distill, clarify])
     assert.equal((await p.run(["apply", proposal_id])).code, 0);

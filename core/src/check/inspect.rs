@@ -1,5 +1,6 @@
 //! Everything that `check` says about one file.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::notice::{self, Notice};
 use super::reading::{self, Passage};
 use super::{Finding, finding, header, silence};
 use crate::document::{Document, Size, tokens_estimate};
-use crate::host::{Files, MemoryFiles};
+use crate::host::{Files, MemoryFiles, path};
 use crate::store;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,11 +54,12 @@ pub struct Inspector<'a> {
     files: Option<&'a dyn Files>,
     client: Option<Client>,
     companions: HashMap<String, Option<Rules>>,
+    existing: RefCell<HashMap<String, bool>>,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(files: Option<&'a dyn Files>, client: Option<Client>) -> Self {
-        Self { files, client, companions: HashMap::new() }
+        Self { files, client, companions: HashMap::new(), existing: RefCell::default() }
     }
 
     pub fn inspect(&mut self, file: &str, document: &Document) -> CheckedFile {
@@ -106,7 +108,10 @@ impl<'a> Inspector<'a> {
             let client = self.client.or(kind.and_then(FileKind::client));
             return client.map(|client| (client, loading)).into_iter().collect();
         }
-        let exists = |file: &str| self.files.is_some_and(|files| matches!(files.stat(file), Ok(Some(_))));
+        let exists = |file: &str| {
+            let look = || self.files.is_some_and(|files| matches!(files.stat(file), Ok(Some(_))));
+            *self.existing.borrow_mut().entry(file.to_owned()).or_insert_with(look)
+        };
         let asked = Client::ALL.into_iter().filter(|client| self.client.is_none_or(|asked| asked == *client));
         asked.filter_map(|client| Some((client, client.loading(file, document, &exists)?))).collect()
     }
@@ -165,11 +170,12 @@ impl<'a> Inspector<'a> {
 
 /// The files that are already in context whenever this one loads.
 fn loaded_before(file: &str, files: &dyn Files) -> Vec<String> {
-    let fixed: &[&str] = match FileKind::of(file).filter(|_| crate::host::path::is_inside(file)) {
-        Some(FileKind::Claude) if file.ends_with("CLAUDE.local.md") => &["CLAUDE.md"],
+    let fixed: &[&str] = match FileKind::of(file) {
+        Some(FileKind::Claude) if file == "CLAUDE.local.md" => &["CLAUDE.md"],
         Some(kind @ (FileKind::Agents | FileKind::AgentsOverride | FileKind::Claude | FileKind::Gemini)) => {
             return kind.client().map_or(Vec::new(), |client| clients::chain(client, file, files));
         }
+        _ if !path::is_inside(file) => &[],
         Some(FileKind::ClaudeRule) => &["CLAUDE.md"],
         Some(FileKind::CursorRule | FileKind::CursorLegacy | FileKind::Copilot) => &["AGENTS.md"],
         Some(FileKind::CopilotScoped) => &["AGENTS.md", ".github/copilot-instructions.md"],

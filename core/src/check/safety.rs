@@ -83,10 +83,18 @@ pub(super) fn stake(sentence: &Sentence, lower: &str) -> Option<(Stake, Span)> {
     in_words.or_else(|| {
         let text = &lower[sentence.span.clone()];
         let (at, command) =
-            DESTRUCTIVE_COMMANDS.iter().find_map(|command| Some((text.find(command)?, command)))?;
+            DESTRUCTIVE_COMMANDS.iter().find_map(|command| Some((position(text, command)?, command)))?;
         let start = sentence.span.start + at;
         Some((Stake::Data, start..start + command.trim_end().len()))
     })
+}
+
+/// `str::find` spends longer preparing its search than a sentence takes to scan.
+fn position(text: &str, wanted: &str) -> Option<usize> {
+    let wanted = wanted.as_bytes();
+    text.as_bytes()
+        .windows(wanted.len())
+        .position(|window| window[0] == wanted[0] && window[1] == wanted[1] && window == wanted)
 }
 
 /// With the number of tokens that name it.

@@ -323,6 +323,23 @@ fn knows_when_each_client_loads_a_file() {
 }
 
 #[test]
+fn finds_the_root_of_another_repository() {
+    let rule = "Coil the ropes.";
+    let other = [
+        ("/o/AGENTS.md", rule),
+        ("/o/r/.git", ""),
+        ("/o/r/AGENTS.md", rule),
+        ("/o/r/.claude/rules/a.md", rule),
+    ];
+    let with = |path| inspected(&[&[(path, rule)], &other[..]].concat(), None);
+    let (nested, root) = (with("/o/r/web/AGENTS.md"), with("/o/r/AGENTS.md"));
+    assert!(nested.loads[0].tokens_always == 0 && nested.notices[0].message.contains("/o/r/AGENTS.md:1"));
+    assert!(root.loads[0].tokens_always > 0 && root.notices.is_empty());
+    assert!(with("/o/r/.claude/rules/a.md").loads[0].tokens_always > 0);
+    assert_eq!(with("web/.claude/rules/a.md").loads[0].tokens_always, 0);
+}
+
+#[test]
 fn notices_rules_stated_twice() {
     assert_eq!(
         notices(&[("a.md", "Don't oil the cleats.\n\n- Do **not** oil the cleats")]),

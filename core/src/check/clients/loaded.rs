@@ -72,21 +72,11 @@ pub fn chain(client: Client, file: &str, files: &dyn Files) -> Vec<String> {
         Client::Gemini => &["GEMINI.md"],
         Client::Cursor | Client::Copilot => &["AGENTS.md"],
     };
-    if !path::is_inside(file) {
-        return Vec::new();
-    }
-    let mut folder = path::parent(file);
-    let mut chain = Vec::new();
-    while !folder.is_empty() {
-        folder = path::parent(folder);
-        let mut candidates = names.iter().map(|name| path::join(folder, name));
-        chain.extend(
-            candidates
-                .find(|file| matches!(files.stat(file), Ok(Some(stat)) if !stat.is_dir && stat.bytes > 0)),
-        );
-    }
-    chain.reverse();
-    chain
+    let exists = |file: &str| matches!(files.stat(file), Ok(Some(_)));
+    let has_text =
+        |file: &String| matches!(files.stat(file), Ok(Some(stat)) if !stat.is_dir && stat.bytes > 0);
+    let in_folder = |folder: &str| names.iter().map(|name| path::join(folder, name)).find(has_text);
+    super::folders_above(path::parent(file), &exists).into_iter().rev().filter_map(in_folder).collect()
 }
 
 fn spent_above(file: &str, files: &dyn Files) -> Vec<(String, usize)> {

@@ -93,6 +93,32 @@ impl FileKind {
     }
 }
 
+/// The folder that a file gives instructions for: its own, or the one that holds its `.claude`.
+fn governed_folder(file: &str) -> &str {
+    match file.rfind(".claude/").filter(|&at| at == 0 || file[..at].ends_with('/')) {
+        Some(at) if FileKind::of(file) != Some(FileKind::Agents) => path::parent(&file[..at + 1]),
+        _ => path::parent(file),
+    }
+}
+
+/// The folders above this one, nearest first. Outside the project they end at another repository's root.
+fn folders_above<'a>(folder: &'a str, exists: &dyn Fn(&str) -> bool) -> Vec<&'a str> {
+    let is_top = |folder: &str| match path::is_inside(folder) {
+        true => folder.is_empty(),
+        false => !folder.trim_end_matches('/').contains('/') || exists(&path::join(folder, ".git")),
+    };
+    std::iter::successors(Some(folder), |folder| (!is_top(folder)).then(|| path::parent(folder)))
+        .skip(1)
+        .collect()
+}
+
+fn is_at_root(file: &str, exists: &dyn Fn(&str) -> bool) -> bool {
+    let above = folders_above(governed_folder(file), exists);
+    let marks_root =
+        |folder: &&str| [".git", path::file_name(file)].iter().any(|name| exists(&path::join(folder, name)));
+    above.is_empty() || !path::is_inside(file) && !above.iter().any(marks_root)
+}
+
 impl Client {
     pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Cursor, Self::Copilot, Self::Gemini];
 
@@ -119,26 +145,26 @@ impl Client {
     /// reads `AGENTS.md` only where there is no `CLAUDE.md`; `exists` answers such questions.
     pub fn loading(self, file: &str, document: &Document, exists: &dyn Fn(&str) -> bool) -> Option<Loading> {
         let folder = path::parent(file);
-        let at_root = folder.is_empty() || !path::is_inside(file);
+        let at_root = || is_at_root(file, exists);
         let beside = |name: &str| exists(&path::join(folder, name));
         let header = |key| super::header::value(document, key);
         let always = match (self, FileKind::of(file)?) {
             (_, FileKind::Skill) if self.reads_skill(file) => false,
-            (Self::Claude, FileKind::Claude) => at_root || folder == ".claude",
+            (Self::Claude, FileKind::Claude) => at_root(),
             (Self::Claude, FileKind::Agents) => {
                 let is_shadowed =
                     ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"].into_iter().any(beside);
                 if is_shadowed {
                     return None;
                 }
-                at_root
+                at_root()
             }
-            (Self::Claude, FileKind::ClaudeRule) => header("paths").is_none() && file.starts_with(".claude/"),
+            (Self::Claude, FileKind::ClaudeRule) => header("paths").is_none() && at_root(),
             (Self::Codex, FileKind::Agents) if beside("AGENTS.override.md") => return None,
             (Self::Codex, FileKind::AgentsOverride)
             | (Self::Codex | Self::Cursor | Self::Copilot, FileKind::Agents)
             | (Self::Cursor, FileKind::CursorLegacy)
-            | (Self::Gemini, FileKind::Gemini) => at_root,
+            | (Self::Gemini, FileKind::Gemini) => at_root(),
             (Self::Cursor, FileKind::CursorRule) => header("alwaysApply").as_deref() == Some("true"),
             (Self::Copilot, FileKind::Copilot) => true,
             (Self::Copilot, FileKind::CopilotScoped) => false,

@@ -104,7 +104,8 @@ impl<'a> TextReport<'a> {
             let scars = findings().filter(|finding| finding.is_battle_scar()).count();
             let _ = write!(
                 out,
-                "\n{preserve} preserved ({scars} as battle-scars, {} in doubt); --show-preserved lists them.",
+                "\n{preserve} preserved ({}, {} in doubt); --show-preserved lists them.",
+                count(scars, "battle-scar"),
                 preserve - scars
             );
         }
