@@ -45,6 +45,7 @@ export function cached(name, inputs, make) {
   fs.mkdirSync(builds, { recursive: true });
   const draft = fs.mkdtempSync(join(cache, "builds", ".draft-"));
   process.once("exit", () => fs.rmSync(draft, { recursive: true, force: true }));
+  fs.chmodSync(draft, 0o755);
   make(draft);
   if (join(builds, fingerprint(inputs)) !== folder)
     fail(`The sources of the ${name} changed meanwhile. Build again.`);

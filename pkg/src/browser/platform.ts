@@ -18,6 +18,8 @@ export const platform: Platform = {
       : WebAssembly.compile(await response.arrayBuffer());
   },
 
+  instantiate: (glue, module) => glue.default({ module_or_path: module }),
+
   post: ({ url, headers, body }, signal) =>
     fetch(url, { method: "POST", headers, body, signal, redirect: "error", credentials: "omit" }),
 };

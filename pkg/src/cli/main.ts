@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { describe, LoadbearingError, usageError } from "../engine/error.ts";
 import { parse } from "./arguments.ts";
 import { Cli } from "./cli.ts";
@@ -9,6 +10,11 @@ import { printMessage, printResult } from "./terminal.ts";
 
 /** Filled in from package.json by the build. */
 declare const VERSION: string;
+
+// Node waits at exit for V8's background optimiser, so only code that has run for long may start it.
+// And a command uses a small part of the engine, so each function is validated when first called.
+setFlagsFromString("--wasm-tiering-budget=1000000000");
+setFlagsFromString("--wasm-lazy-validation");
 
 const argv = process.argv.slice(2);
 const beforeDashes = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
@@ -59,7 +65,7 @@ function report(fault: unknown): void {
   if (json) printResult(JSON.stringify({ error: { kind, code, message } }));
 }
 
-// Node waits at exit for V8's background optimiser, so a finished command leaves without it.
+// Idle connections and an open stdin would hold a finished command. On Windows, output may still be queued.
 main()
   .catch(report)
   .finally(() => process.platform === "win32" || process.exit());

@@ -1,4 +1,5 @@
 // What a platform supplies to the engine. It mirrors the traits in `core/src/host`.
+import type { Glue } from "#glue";
 import type { ProgressEvent } from "#types";
 
 export interface Handle {
@@ -64,6 +65,7 @@ export interface Host {
 
 export interface Platform {
   compile(): Promise<WebAssembly.Module>;
+  instantiate(glue: Glue, module: WebAssembly.Module): Promise<{ memory: WebAssembly.Memory }>;
   /** Does not follow redirects. */
   post(request: HttpRequest, signal: AbortSignal): Promise<Response>;
   cors: boolean;

@@ -30,7 +30,7 @@ export class Instance {
     const module = await compile();
     const instance = spare ?? new Instance();
     spare = undefined;
-    instance.#memory ??= (await instance.#glue.default({ module_or_path: module })).memory;
+    instance.#memory ??= (await platform.instantiate(instance.#glue, module)).memory;
     return instance;
   }
 
