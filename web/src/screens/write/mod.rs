@@ -16,8 +16,8 @@ use crate::job::failure;
 use crate::state::App;
 use crate::ui::EditorHandle;
 
-/// A check slower than this would be felt between keys, so it waits for a pause instead.
-const INSTANT_MS: f64 = 30.0;
+/// Checking a larger file would be felt between keys, so it waits for a pause instead.
+const INSTANT_CHARACTERS: usize = 100_000;
 const PAUSE: Duration = Duration::from_millis(500);
 
 /// The last check, or why the text cannot be checked.
@@ -45,18 +45,17 @@ pub fn view() -> AnyView {
 #[component]
 fn Workspace() -> impl IntoView {
     let (app, editor, latest) = (App::get(), EditorHandle::new(), Latest(RwSignal::new(None)));
-    let (last_ms, waiting) = (StoredValue::new(0.0), StoredValue::new(None::<TimeoutHandle>));
+    let waiting = StoredValue::new(None::<TimeoutHandle>);
     let check_now = move || {
-        let Some(path) = app.document.get_untracked().filter(|_| !last_ms.is_disposed()) else { return };
-        let start = js_sys::Date::now();
+        let Some(path) = app.document.get_untracked().filter(|_| !waiting.is_disposed()) else { return };
         latest
             .0
             .set(Some(app.project.document(&path).map(|document| inspect(app, editor, &path, &document))));
-        last_ms.set_value(js_sys::Date::now() - start);
     };
+    let characters = latest.part(|checked| checked.size.characters);
     let changed = move |typed: bool| {
         waiting.get_value().inspect(|timer| timer.clear());
-        if typed && last_ms.get_value() > INSTANT_MS {
+        if typed && characters.get_untracked() > INSTANT_CHARACTERS {
             waiting.set_value(set_timeout_with_handle(check_now, PAUSE).ok());
         } else {
             check_now();

@@ -33,7 +33,7 @@ pub fn Cost(latest: Latest) -> impl IntoView {
     view! {
         <section class="stack">
             <h2 class="unseen">"Size"</h2>
-            <div class="stats">{["tokens, about", "characters", "lines"].into_iter().enumerate().map(figure).collect_view()}</div>
+            <div class="stats">{["est. tokens", "characters", "lines"].into_iter().enumerate().map(figure).collect_view()}</div>
             {move || limits.get().into_iter().map(limit).collect_view()}
             <p class="hint">{loads}</p>
             <div class="inline"><ClientSelect label="Limits of" unset="The file's own clients" /></div>
