@@ -180,3 +180,11 @@ test("explain lists every code and explains one", async (t) => {
   assert.equal(unknown.code, 2);
   assert.match(unknown.stderr, /Use one of: .*ordering/);
 });
+
+test("a flood of findings is counted in full and listed in part", async (t) => {
+  const p = project(t, { "a.md": "Don't guess. ".repeat(1005) });
+  const { stdout } = await p.run(["check", "a.md"]);
+  assert.match(stdout, /904 more repeats follow.*a\.md: 5 more are not listed.*1005 to convert/s);
+  assert.match((await p.run(["check", "a.md", "--format", "github"])).stdout, /5 more are not listed.*\n$/);
+  assert.equal((await p.run(["check", "a.md", "--json"])).json.files[0].findings.length, 1005);
+});

@@ -9,6 +9,9 @@ use super::patterns::negation::Form;
 use super::reading::{self, Line, Passage};
 use crate::document::{BlockKind, Document, text};
 
+/// Repeats named for one file. The rest are counted.
+const MOST_REPEATS: usize = 100;
+
 /// A file's rules, and the line on which each is first stated.
 pub struct Rules(HashMap<u64, usize>);
 
@@ -39,7 +42,12 @@ pub fn notices(document: &Document, passages: &[Passage], companions: &[(&str, &
         let message = format!("\"{}\" is also {place}. Keep one.", text::excerpt(document.slice(span)));
         Some(Notice::at(NoticeCode::DuplicateRule, document, block, span.start, message))
     };
-    rules(document, passages).filter_map(repeated).collect()
+    let mut repeats = rules(document, passages).filter_map(repeated);
+    let mut notices: Vec<Notice> = repeats.by_ref().take(MOST_REPEATS).collect();
+    if let (Some(last), others @ 1..) = (notices.last_mut(), repeats.count()) {
+        last.message += &format!(" {others} more repeats follow.");
+    }
+    notices
 }
 
 fn rules<'a>(

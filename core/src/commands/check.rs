@@ -52,6 +52,7 @@ pub struct CheckRequest {
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct CheckOutcome {
     pub version: u32,
+    /// Filled for the JSON format only: the others would pay to serialise what they never print.
     pub files: Vec<CheckedFile>,
     pub unreadable: Vec<UnreadableFile>,
     /// Why `--max-tokens` or `--deny` failed the run.
@@ -131,6 +132,9 @@ pub async fn check(host: &Host, request: CheckRequest) -> Result<CheckOutcome> {
             sarif::render(&files, &messages, &emphasis)
         }
     };
+    if request.format != CheckFormat::Json {
+        files.clear();
+    }
     Ok(CheckOutcome { version: VERSION, files, unreadable, failures, rendered })
 }
 

@@ -7,6 +7,9 @@ pub mod text;
 
 use super::{CheckedFile, Finding, NoticeCode, Verdict};
 
+/// Findings listed for one file, except in JSON. Nobody reads more, and CI systems refuse them.
+const MOST_LISTED: usize = 1_000;
+
 /// What to report beyond the files' findings and notices.
 #[derive(Default)]
 pub struct Emphasis<'a> {
@@ -17,8 +20,16 @@ pub struct Emphasis<'a> {
 }
 
 impl Emphasis<'_> {
-    pub fn shows(&self, finding: &Finding) -> bool {
+    fn shows(&self, finding: &Finding) -> bool {
         self.show_preserved || finding.verdict != Verdict::Preserve
+    }
+
+    /// The findings to list, and a sentence about any others.
+    fn listed<'f>(&self, file: &'f CheckedFile) -> (Vec<&'f Finding>, Option<String>) {
+        let mut shown = file.findings.iter().filter(|finding| self.shows(finding));
+        let listed = shown.by_ref().take(MOST_LISTED).collect();
+        let others = shown.count();
+        (listed, (others > 0).then(|| format!("{} more are not listed; --json has all.", thousands(others))))
     }
 
     /// A preserved finding never fails a run, or the only way to pass would be to delete a scar.
@@ -64,14 +75,19 @@ fn diagnostics<'a>(file: &'a CheckedFile, emphasis: &Emphasis) -> Vec<Diagnostic
         };
         whole(notice.code.code(), level, notice.line, notice.message.clone())
     });
-    let findings = file.findings.iter().filter(|finding| emphasis.shows(finding)).map(|finding| Diagnostic {
+    let (listed, others) = emphasis.listed(file);
+    let findings = listed.into_iter().map(|finding| Diagnostic {
         code: finding.pattern.code(),
         level: if emphasis.denies(finding) { Level::Error } else { Level::Note },
         line: finding.line,
         finding: Some(finding),
         message: format!("{}. {} {}", finding.headline(), finding.reason, finding.help),
     });
-    budget.into_iter().chain(notices).chain(findings).collect()
+    let mut all: Vec<Diagnostic> = budget.into_iter().chain(notices).chain(findings).collect();
+    if let (Some(last), Some(others)) = (all.last_mut(), others) {
+        last.message = format!("{} {others}", last.message);
+    }
+    all
 }
 
 /// `32,768`.

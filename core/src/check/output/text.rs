@@ -30,7 +30,8 @@ impl<'a> TextReport<'a> {
         for notice in &file.notices {
             let _ = writeln!(out, "{name}:{}: {}: {}\n", notice.line, notice.code.code(), notice.message);
         }
-        for finding in file.findings.iter().filter(|finding| self.emphasis.shows(finding)) {
+        let (listed, others) = self.emphasis.listed(file);
+        for finding in listed {
             let (line, column, code) = (finding.line, finding.column, finding.pattern.code());
             let _ = writeln!(
                 out,
@@ -40,6 +41,9 @@ impl<'a> TextReport<'a> {
             );
             snippet::write(out, document, finding);
             out.push('\n');
+        }
+        if let Some(others) = others {
+            let _ = writeln!(out, "{name}: {others}\n");
         }
     }
 
