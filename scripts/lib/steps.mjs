@@ -62,4 +62,4 @@ function prune(builds) {
 }
 
 /** What every Rust build reads. */
-export const CORE_INPUTS = ["Cargo.toml", "Cargo.lock", ".cargo", "core", "demo"];
+export const CORE_INPUTS = ["Cargo.toml", "Cargo.lock", ".cargo", "core"];

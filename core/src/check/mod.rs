@@ -9,6 +9,7 @@ pub mod explain;
 mod fences;
 mod finding;
 mod header;
+mod incident;
 mod inspect;
 mod instruction;
 mod notice;
@@ -21,6 +22,7 @@ mod silence;
 mod tests;
 
 pub use finding::{Finding, Pattern, Verdict, findings};
+pub use incident::cites_incident;
 pub use inspect::{CheckedFile, ClientLoad, Inspector, inspect};
 pub use instruction::{is_instruction, names_action};
 pub use notice::{Notice, NoticeCode};

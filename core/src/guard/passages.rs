@@ -131,6 +131,9 @@ impl<'a> Passages<'a> {
                         Standing::Locked(LockReason::Safety)
                     }
                     _ if scars.touch(&span) => Standing::Locked(LockReason::BattleScar),
+                    _ if is_instruction && is_prose && check::cites_incident(document.slice(&span)) => {
+                        Standing::Locked(LockReason::BattleScar)
+                    }
                     _ if !covered[block.section] => Standing::Locked(LockReason::Uncovered),
                     _ if tested.touch(&span) && is_code => Standing::Locked(LockReason::TestedCode),
                     _ if tested.touch(&span) => Standing::Tested,

@@ -69,9 +69,11 @@ impl Passages<'_> {
                 self.check_changed(passage, blocks, &new, candidate)?;
             }
         }
-        let old = document
-            .slice(&(document.blocks()[blocks.start].span.start..document.blocks()[blocks.end - 1].span.end));
-        self.check_nothing_invented(old, blocks, &new)?;
+        let old = document.blocks()[blocks.start].span.start..document.blocks()[blocks.end - 1].span.end;
+        self.check_nothing_invented(document.slice(&old), blocks, &new)?;
+        if let (Some(line), None) = (dangling(candidate, span.end), dangling(document, old.end)) {
+            return Err(Breach::about("lead-in", "Nothing follows this any more", line));
+        }
         let children = document
             .blocks()
             .get(blocks.end)
@@ -189,4 +191,13 @@ impl Passages<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// The last line before `end`, if it announces a list, a table or code and none comes next.
+fn dangling(document: &Document, end: usize) -> Option<&str> {
+    let line = document.text()[..end].trim_end().lines().next_back()?;
+    let blocks = document.blocks();
+    let next = blocks.get(blocks.partition_point(|block| block.span.start < end));
+    let is_prose = next.is_none_or(|next| matches!(next.kind, BlockKind::Paragraph | BlockKind::Heading));
+    (leads_in(line) && is_prose).then_some(line)
 }

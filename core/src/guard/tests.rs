@@ -20,6 +20,14 @@ Steps for a release:
 
 - Tag the commit
 
+It looks like this:
+
+```text
+v1
+```
+
+Pin the image, because an upgrade deleted 40 volumes.
+
 Sort the imports by name.
 
 # Style
@@ -62,6 +70,8 @@ fn each_rule_of_distill_rejects_by_name() {
         ("```sh", "```sh\nmake\n```", "code-block"),
         ("```sh", "", "ok"),
         ("Steps", "", "lead-in"),
+        ("```text", "", "lead-in"),
+        ("Pin", "Pin the image; an upgrade deleted 40 volumes.", "battle-scar"),
         ("# Style", "# Look", "structure"),
         ("The house", "", "uncovered-section"),
     ];
