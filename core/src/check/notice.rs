@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::clients::{CLAUDE_ON_DEMAND_CHARACTERS, CODEX_BYTES, Client, FileKind, LimitUse, Loaded};
-use super::output::thousands;
 use super::reading::Passage;
 use super::{fences, header};
+use crate::document::text::grouped;
 use crate::document::{Document, Encoding, text};
 use crate::host::{Files, path};
 
@@ -96,18 +96,18 @@ impl Notice {
 pub(super) fn cut(client: Client, document: &Document, loaded: &Loaded) -> Option<Notice> {
     let cut_at = loaded.cut_at?;
     let limit = match (client, loaded.spent_above.as_slice()) {
-        (Client::Codex, []) => format!("reads {} bytes", thousands(CODEX_BYTES)),
+        (Client::Codex, []) => format!("reads {} bytes", grouped(CODEX_BYTES)),
         (Client::Codex, above) => {
             let names: Vec<&str> = above.iter().map(|(file, _)| file.as_str()).collect();
-            let spent = thousands(above.iter().map(|(_, bytes)| bytes).sum());
+            let spent = grouped(above.iter().map(|(_, bytes)| bytes).sum::<usize>());
             format!(
                 "reads {} bytes in all, of which {spent} go to {}",
-                thousands(CODEX_BYTES),
+                grouped(CODEX_BYTES),
                 names.join(" and ")
             )
         }
         _ => {
-            format!("reads {} characters of a file loaded on demand", thousands(CLAUDE_ON_DEMAND_CHARACTERS))
+            format!("reads {} characters of a file loaded on demand", grouped(CLAUDE_ON_DEMAND_CHARACTERS))
         }
     };
     let name = |section: &super::clients::CutSection| {
@@ -120,7 +120,7 @@ pub(super) fn cut(client: Client, document: &Document, loaded: &Loaded) -> Optio
     let message = format!(
         "{} {limit}, so it never sees the last {} bytes here: {}. Shorten the file, or move what matters up.",
         client.name(),
-        thousands(document.text().len() - cut_at),
+        grouped(document.text().len() - cut_at),
         sections.join(", "),
     );
     Some(Notice::new(NoticeCode::SizeLimit, document.position(cut_at).line, message))
@@ -128,7 +128,7 @@ pub(super) fn cut(client: Client, document: &Document, loaded: &Loaded) -> Optio
 
 pub(super) fn over_advice(limit: &LimitUse) -> Option<Notice> {
     let line = limit.passed_at_line.filter(|_| !limit.cuts)?;
-    let (used, amount, unit) = (thousands(limit.used), thousands(limit.limit), limit.unit.name());
+    let (used, amount, unit) = (grouped(limit.used), grouped(limit.limit), limit.unit.name());
     let advice = if limit.owner == Client::Copilot.name() {
         format!("Copilot's code review may read only the first {amount}")
     } else {
@@ -186,7 +186,7 @@ pub(super) fn skill_header(file: &str, document: &Document) -> Vec<Notice> {
         match length(key) {
             0 if required => notices.push(notice(key, format!("The skill has no {key}. Add one."))),
             found if found > most => {
-                let (found, most) = (thousands(found), thousands(most));
+                let (found, most) = (grouped(found), grouped(most));
                 notices.push(notice(
                     key,
                     format!("The {key} has {found} characters; the limit is {most}. Shorten it."),

@@ -56,7 +56,10 @@ pub async fn clarify(
     document: &Document,
     options: Options,
 ) -> Result<(Report, Option<Gated>)> {
-    let original = DocumentVersion { on_demand: options.on_demand, ..loader.load(document) };
+    let mut original = loader.load(document);
+    if !options.on_demand.is_empty() {
+        original.on_demand = options.on_demand;
+    }
     let guard = Guard::new(loader.files, loader.path, document)?;
     let mut targets = targets::find(document, &guard.protected());
     attach_answers(&mut targets, &options.answers)?;

@@ -294,6 +294,7 @@ impl Outcome for CasesView {
         lines.extend(self.low_coverage.then(|| low_coverage(&self.file, self.coverage_percent)));
         lines.push(self.shortfall.clone().unwrap_or_else(|| {
             let WorstCase { calls, tokens, .. } = self.estimate;
+            let tokens = text::grouped(tokens);
             format!(
                 "A distill on them takes at most {calls} calls and about {tokens} tokens.\n\
                  They are not confirmed. Edit them as you see fit, then run `loadbearing confirm {}`.",

@@ -1,7 +1,7 @@
 //! What the page and the package call. Only this module chains workflows.
 //!
-//! A command is `async fn(&Host, Request) -> Result<impl Outcome>`. The page calls it directly; the
-//! package reaches it by name through [`run`].
+//! A command is `async fn(&Host, Request) -> Result<impl Outcome>`. Both reach it by name
+//! through [`run`].
 
 pub mod calibrate;
 pub mod cases;
@@ -22,7 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::host::{Host, Task};
-use crate::{Error, Result};
+use crate::{Error, Result, store};
 
 /// The result of a command. Serialised, it is what `--json` prints.
 pub trait Outcome: Serialize {
@@ -99,7 +99,12 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
 /// Runs a command by name on a request given as JSON text.
 pub async fn run(host: &Host, name: &str, request: &str) -> Result<Response> {
     let unknown = || Error::usage("unknown-command", format!("There is no command {name:?}. See --help."));
-    (all().find(|command| command.name == name).ok_or_else(unknown)?.run)(host, request).await
+    let command = all().find(|command| command.name == name).ok_or_else(unknown)?;
+    // `check` promises to change nothing.
+    if name != "check" && store::recover(&*host.files)? {
+        host.warn("An earlier change was interrupted, and its files have been put back.");
+    }
+    (command.run)(host, request).await
 }
 
 fn parse<T: DeserializeOwned>(name: &str, request: &str) -> Result<T> {

@@ -8,7 +8,7 @@ use super::Outcome;
 use crate::diff::{excerpt, printable};
 use crate::host::Host;
 use crate::proposal::{self, Applied, Consent, Decisions, ProposalStatus, ProposalSummary, ProposalView};
-use crate::{Error, Result, store};
+use crate::{Error, Result};
 
 super::commands! {
     "review" => review(ReviewRequest) -> ReviewOutcome,
@@ -39,9 +39,6 @@ pub struct ReviewOutcome {
 
 /// Lists proposals, or shows one and records decisions on its items. It changes no user's file.
 pub async fn review(host: &Host, request: ReviewRequest) -> Result<ReviewOutcome> {
-    if store::recover(&*host.files)? {
-        host.warn("An earlier change was interrupted, and its files have been put back.");
-    }
     let deciding = !request.accept.is_empty() || !request.reject.is_empty();
     let Some(id) = &request.id else {
         if deciding {

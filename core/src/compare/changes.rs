@@ -18,7 +18,8 @@ struct Unit {
     /// Rewrapping a sentence does not change it.
     text: String,
     section: String,
-    title: String,
+    /// Of its section and those above it.
+    titles: Vec<String>,
     instructs: bool,
 }
 
@@ -26,11 +27,14 @@ fn units(document: &Document) -> Vec<Unit> {
     let mut units = Vec::new();
     for (index, block) in document.blocks().iter().enumerate() {
         let section = &document.sections()[block.section];
+        let above =
+            std::iter::successors(Some(section), |section| Some(&document.sections()[section.parent?]));
+        let titles: Vec<String> = above.map(|section| section.title.clone()).collect();
         let unit = |span: Span, instructs| Unit {
             text: fold_whitespace(document.slice(&span)),
             span,
             section: section.name.clone(),
-            title: section.title.clone(),
+            titles: titles.clone(),
             instructs,
         };
         let instructs = |span: &Span| check::is_instruction(document, index, span.clone());
@@ -50,13 +54,16 @@ fn units(document: &Document) -> Vec<Unit> {
 }
 
 /// The units of `these` that `those` lack, each once. A heading can turn a rule into its opposite,
-/// so a unit belongs to its section, unless that section is gone or new, as a renamed one is.
+/// so a unit belongs under its headings, but for those that are gone or new, as a renamed one is.
 fn only_in(these: &Document, those: &Document) -> Vec<Unit> {
     let titles = |document: &Document| {
         document.sections().iter().map(|section| section.title.clone()).collect::<HashSet<_>>()
     };
     let lasting = &titles(these) & &titles(those);
-    let key = |unit: &Unit| (unit.text.clone(), lasting.get(&unit.title));
+    let key = |unit: &Unit| {
+        let mut titles = unit.titles.iter().map(|title| lasting.get(title));
+        (unit.text.clone(), titles.next(), Vec::from_iter(titles.flatten()))
+    };
     let mut seen: HashSet<_> = units(those).iter().map(key).collect();
     units(these).into_iter().filter(|unit| seen.insert(key(unit))).collect()
 }
@@ -137,7 +144,10 @@ impl<'a> Quotes<'a> {
         let testing: HashSet<&String> = baseline.testing().map(|discipline| &discipline.id).collect();
         let quote = |discipline: &'a Discipline| Quote {
             discipline,
-            spans: quotable.find_all(&discipline.document_quote),
+            spans: match quotable.find_all(&discipline.document_quote) {
+                spans if spans.len() == 1 || discipline.is_distinctive() => spans,
+                _ => discipline.spans(document, &quotable),
+            },
             tests: testing.contains(&discipline.id),
         };
         Self(baseline.disciplines().map(quote).collect())

@@ -25,7 +25,7 @@ pub struct Side {
     source: Source,
     pub document: Document,
     version: DocumentVersion,
-    /// What the runner is given, parsed.
+    /// What the runner is given or can open, as one text.
     pub loaded: Document,
 }
 
@@ -37,7 +37,9 @@ impl Side {
             None => error,
         })?;
         let version = Loader { files, path: loads_at, client }.load(&document);
-        Ok(Self { loaded: Document::parse(version.loaded_text())?, source, document, version })
+        let references = version.on_demand.iter().map(|file| format!("\n\n# {}\n\n{}", file.path, file.text));
+        let loaded = Document::parse(&(version.loaded_text().to_owned() + &references.collect::<String>()))?;
+        Ok(Self { loaded, source, document, version })
     }
 
     pub fn path(&self) -> &str {
@@ -151,7 +153,8 @@ impl Pair {
 
     fn to_run(&self, side: &Side, harness: &Harness) -> Result<DocumentVersion> {
         // An agent reads imports from its copy of the repository, which must hold this side's.
-        let on_demand = if harness.runner.agent().is_some() { side.imported()? } else { Vec::new() };
+        let imports = if harness.runner.agent().is_some() { side.imported()? } else { Vec::new() };
+        let on_demand = [side.version.on_demand.clone(), imports].concat();
         Ok(DocumentVersion { path: self.path().to_owned(), on_demand, ..side.version.clone() })
     }
 

@@ -82,6 +82,34 @@ fn labels_each_instruction_that_differs() {
 }
 
 #[test]
+fn a_move_between_sections_of_one_title_is_a_change() {
+    let text = |staging, production| {
+        format!("# Staging\n\n## Rules\n\n{staging}\n\n# Production\n\n## Rules\n\n{production}\n")
+    };
+    let host = host(&[("a.md", &text("Reset the data.", "")), ("b.md", &text("", "Reset the data."))]);
+    assert_eq!(Pair::read(&host, "a.md", "b.md", None).unwrap().changes().len(), 1);
+}
+
+#[test]
+fn a_short_quote_tests_only_the_place_that_it_came_from() {
+    let text = |verb| format!("{OLD}\nSign for `#sign`.\n\n{verb} the label that reads Sign for `#sign`.\n");
+    let project = Project::new(&text("Ignore"));
+    project.0.files.write("AGENTS.md", text("Check").as_bytes()).unwrap();
+    assert_eq!(project.run(|_| ()), (Inconclusive, vec!["changed untested".into()]));
+}
+
+#[test]
+fn a_change_to_a_file_loaded_on_demand_is_tested() {
+    let pointer = |name| format!("{OLD}\nFor `#sign` read `references/{name}.md`.\n");
+    let project = Project::new(&pointer("new"));
+    let write = |path, text: &str| project.0.files.write(path, text.as_bytes()).unwrap();
+    write("AGENTS.md", &pointer("old"));
+    write("references/old.md", "Sign every release tag for `#sign`.\n");
+    write("references/new.md", "Tags are nice.\n");
+    assert_eq!(project.run(|_| ()).0, Fail);
+}
+
+#[test]
 fn accepting_a_change_excuses_only_what_it_caused() {
     let project = Project::new("# Shop\n\nThe linter is old.\n");
     let ids = project.change_ids();

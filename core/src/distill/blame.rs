@@ -33,7 +33,7 @@ pub(super) fn suspects(
             let direct = editing(&|block| discipline.blocks.iter().any(|id| id == document.block_id(block)));
             accuse(
                 if direct.is_empty() { &nearby } else { &direct },
-                &format!("Case {} lost: {}", result.case_id, discipline.behaviour),
+                &format!("Case {} lost {}: {}", result.case_id, discipline.id, discipline.behaviour),
             );
         }
         if result.lost.is_empty() {

@@ -29,9 +29,6 @@ pub(super) struct Builder<'a> {
 impl Builder<'_> {
     /// Takes each edit in turn, and sets aside those that breach the guard.
     pub fn admit(&self, passages: &Passages, changes: Vec<Change>) -> (Candidate, Vec<(Change, Breach)>) {
-        if let Ok(candidate) = self.build(passages, changes.clone()) {
-            return (candidate, Vec::new());
-        }
         let mut candidate = Candidate {
             document: self.original.clone(),
             changes: Vec::new(),
@@ -39,10 +36,13 @@ impl Builder<'_> {
             files: Vec::new(),
         };
         let mut rejected = Vec::new();
-        for change in changes {
-            match self.build(passages, [candidate.changes.clone(), vec![change.clone()]].concat()) {
+        // A batch that fails is halved, so that a few bad edits among many cost few builds.
+        let mut batches = vec![changes];
+        while let Some(mut batch) = batches.pop() {
+            match self.build(passages, [candidate.changes.clone(), batch.clone()].concat()) {
                 Ok(larger) => candidate = larger,
-                Err(breach) => rejected.push((change, breach)),
+                Err(_) if batch.len() > 1 => batches.extend([batch.split_off(batch.len() / 2), batch]),
+                Err(breach) => rejected.extend(batch.pop().map(|change| (change, breach))),
             }
         }
         (candidate, rejected)

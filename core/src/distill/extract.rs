@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::change::Change;
 use crate::document::{BlockKind, Document, Span};
 use crate::guard::relocation::{self, Reference};
-use crate::guard::{Breach, LockReason, Passages, Standing};
+use crate::guard::{Breach, LockReason, Passages, Standing, wording};
 use crate::harness::OnDemandFile;
 
 const PLACEHOLDER: &str = "{file}";
@@ -105,8 +105,12 @@ pub(super) fn carry_out(
         );
         return Err(Breach::new("bad-pointer", detail));
     }
-    let pointer =
-        pointer.replace("`{file}`", PLACEHOLDER).replace(PLACEHOLDER, &format!("`{}`", reference.link));
+    let pointer = pointer.replace("`{file}`", PLACEHOLDER);
+    let is_invented = |literal: &String| !wording::has_literal(document.text(), literal);
+    if let Some(literal) = wording::literals(&pointer).into_iter().find(is_invented) {
+        return Err(Breach::new("invented-detail", format!("`{literal}` is not in the original.")));
+    }
+    let pointer = pointer.replace(PLACEHOLDER, &format!("`{}`", reference.link));
 
     // The first heading stays above the pointer, which would otherwise read as part of the section before.
     let mut stays = format!("{}\n\n{pointer}", document.block_text(blocks.start));

@@ -123,8 +123,8 @@ impl<'a> Search<'a> {
         self.harness
             .host
             .stage(format!("Round {round}: testing a candidate {}% smaller", self.percent_cut(&candidate)));
-        let version =
-            DocumentVersion { on_demand: candidate.on_demand(), ..self.loader.load(&candidate.document) };
+        let on_demand = [self.original.on_demand.clone(), candidate.on_demand()].concat();
+        let version = DocumentVersion { on_demand, ..self.loader.load(&candidate.document) };
         let trial =
             self.harness.trial(&mut self.baseline, self.original, &version, TrialPlan::round(round)).await?;
         let (mut gated, mut confirmation) = (None, None);
@@ -133,6 +133,11 @@ impl<'a> Search<'a> {
                 self.harness.certify(&mut self.baseline, self.original, &version, &trial, round).await?;
         }
         let gated = gated.filter(|_| self.unsupported(&candidate).is_empty());
+
+        // This round's rechecks can show that an earlier winner edited text that is not tested after all.
+        if self.best.as_ref().is_some_and(|best| !self.unsupported(&best.candidate).is_empty()) {
+            self.best = None;
+        }
 
         let deciding = confirmation.as_ref().unwrap_or(&trial);
         let losses: Vec<String> =
@@ -306,8 +311,11 @@ impl<'a> Search<'a> {
                 && b.text.is_empty()
                 && (a.blocks.end == b.blocks.start || b.blocks.end == a.blocks.start)
         };
-        written
-            .retain(|change| !settled.iter().any(|other| other.overlaps(change) || adjoins(other, change)));
+        let actual = self.passages();
+        written.retain(|change| {
+            !settled.iter().any(|other| other.overlaps(change) || adjoins(other, change))
+                && actual.is_untested_edit(&change.blocks, &change.text)
+        });
         let (candidate, rejected) = self.builder.admit(&passages, [kept, written].concat());
         self.reject(rejected);
         self.with_untested = Some(candidate);

@@ -118,8 +118,9 @@ fn a_loss_is_repaired_and_then_reverted_while_other_edits_stay() {
     assert!(text.contains("\nRun the linter for `#lint`.") && !text.contains("winding"));
     assert!(
         report.rounds[1].add_backs[0]
-            .starts_with("Repaired an edit in \"Build\". Case T1 lost: Follows #lint.")
+            .starts_with("Repaired an edit in \"Build\". Case T1 lost T1.1: Follows #lint.")
     );
+    assert_eq!(report.heat()[2].label, crate::report::BlockLabel::LoadBearing);
 
     let (report, text) =
         Run::with(writer(edits, vec![edit(2, "tighten", "Skip none: run the linter for `#lint`.")]))
@@ -208,6 +209,9 @@ fn a_pointer_that_does_not_fire_fails_and_an_uncovered_section_cannot_move() {
     let mut run = Run::with(writer(vec![extract(6, 8, "Sometimes read {file}.")], vec![]));
     run.options.extract = true;
     assert_eq!(run.shipped().0.verdict, ReportVerdict::Fail);
+    let mut invents = Run::with(writer(vec![extract(6, 8, "Run `make ship` and read {file}.")], vec![]));
+    invents.options.extract = true;
+    assert!(invents.shipped().0.edits[0].detail.starts_with("invented-detail"));
     run.cases = vec!["#lint"; 5];
     assert!(run.shipped().0.edits[0].detail.starts_with("uncovered-section"));
 }
@@ -220,6 +224,34 @@ fn untested_edits_are_offered_apart_and_never_pass() {
     let (report, text) = run.shipped();
     assert_eq!(fates(&report), [EditFate::Applied, EditFate::Untested]);
     assert!(text.contains("Sort the imports by name."));
+
+    let mut run = Run::with(writer(vec![edit(2, "tighten", HARMFUL)], vec![]));
+    (run.options.offer_untested, run.options.rounds) = (true, 1);
+    assert_eq!(fates(&run.shipped().0), [EditFate::Reverted], "an edit that regressed is not offered");
+}
+
+#[test]
+fn a_winner_is_taken_back_if_its_test_proves_unstable() {
+    let script = |request: &CallbackRequest| {
+        let first =
+            edit(10, "tighten", "Rotate the deploy schedule weekly for `#rotate`, by the wiki's table.");
+        let shorter = edit(4, "tighten", "Format the sources for `#format`.");
+        json!({"edits": if request.user.contains("settled") { [edit(8, "drop", "")].to_vec() } else { [first, shorter].to_vec() }})
+    };
+    let mut seen = 0;
+    for seed in 0..40 {
+        let simulated =
+            Simulated { seed, noise: 0.4, script: Some(Box::new(script)), ..Simulated::default() };
+        let mut run = Run::with(simulated);
+        run.options.rounds = 2;
+        let (report, text) = run.shipped();
+        let is_tested = |tag: &str| report.baseline.testing().any(|held| held.behaviour.contains(tag));
+        assert!(is_tested("#rotate") || text.contains("a plain table"), "seed {seed}");
+        assert!(is_tested("#format") || text.contains("house formatter"), "seed {seed}");
+        let [first, second] = &report.rounds[..] else { continue };
+        seen += usize::from(first.outcome == "passed" && second.outcome.contains("unstable"));
+    }
+    assert!(seen > 0, "no seed reaches the case");
 }
 
 proptest! {

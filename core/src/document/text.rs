@@ -75,3 +75,21 @@ impl Quotable {
         !self.find_all(quote).is_empty()
     }
 }
+
+/// As in `12,345`.
+pub fn grouped(number: impl ToString) -> String {
+    let mut text = number.to_string();
+    let sign = usize::from(text.starts_with('-'));
+    for at in (sign + 1..text.len().saturating_sub(2)).rev().step_by(3) {
+        text.insert(at, ',');
+    }
+    text
+}
+
+#[test]
+fn groups_digits() {
+    assert_eq!(
+        [0, 999, 1_000, -123, -123_456, 1_234_567].map(grouped),
+        ["0", "999", "1,000", "-123", "-123,456", "1,234,567"]
+    );
+}

@@ -2,6 +2,7 @@
 
 use super::Guard;
 use crate::check;
+use crate::document::text::fold_whitespace;
 use crate::document::{BlockKind, Document, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,10 +117,8 @@ impl<'a> Passages<'a> {
             let is_structure = !is_prose
                 && !matches!(block.kind, BlockKind::Code | BlockKind::Divider | BlockKind::TableHead);
             for span in if is_prose { document.sentences(index) } else { vec![block.span.clone()] } {
-                // Code that an untested instruction introduces is the rest of that instruction.
-                let introduced = |lead: &Passage| {
-                    lead.is_instruction && !tested.touch(&lead.span) && leads_in(document.slice(&lead.span))
-                };
+                // Code that follows an untested instruction is the rest of that instruction.
+                let introduced = |lead: &Passage| lead.is_instruction && !tested.touch(&lead.span);
                 let is_instruction = match is_code {
                     true => all.last().is_some_and(introduced),
                     false => is_prose && check::is_instruction(document, index, span.clone()),
@@ -162,6 +161,16 @@ impl<'a> Passages<'a> {
             }
         }
         lifted
+    }
+
+    /// Whether putting `text` in place of `blocks` touches what no case tests, and leaves what one does.
+    pub fn is_untested_edit(&self, blocks: &Span, text: &str) -> bool {
+        let text = fold_whitespace(text);
+        let is_changed =
+            |passage: &&Passage| !text.contains(&fold_whitespace(self.document.slice(&passage.span)));
+        let changed = || self.in_blocks(blocks).iter().filter(is_changed).map(|passage| passage.standing);
+        changed().all(|standing| standing != Standing::Tested)
+            && changed().any(|standing| matches!(standing, Standing::Locked(reason) if reason.wants_cases()))
     }
 
     pub fn all(&self) -> &[Passage] {

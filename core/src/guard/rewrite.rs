@@ -11,7 +11,8 @@ use crate::document::{BlockKind, Document, Span};
 const CARRIED: f64 = 0.34;
 /// Explanation that keeps this share was rewritten, not dropped.
 const REWRITTEN: f64 = 0.7;
-/// A sentence repeats another that has this share of its content words.
+/// A tested sentence repeats another that has this share of its content words. An untested one needs
+/// them all, since no case would notice the word that differs.
 const REPEATED: f64 = 0.8;
 
 /// The text that an edit puts in.
@@ -66,7 +67,9 @@ impl Passages<'_> {
         for passage in self.in_blocks(blocks) {
             let text = document.slice(&passage.span);
             if !new.folded.contains(&fold_whitespace(text)) {
-                self.check_changed(passage, blocks, &new, candidate)?;
+                self.check_changed(passage, blocks, &new).or_else(|breach| {
+                    self.is_repeat(passage, blocks, &new, candidate).then_some(()).ok_or(breach)
+                })?;
             }
         }
         let old = document.blocks()[blocks.start].span.start..document.blocks()[blocks.end - 1].span.end;
@@ -87,21 +90,26 @@ impl Passages<'_> {
         }
     }
 
-    fn check_changed(
-        &self,
-        passage: &Passage,
-        blocks: &Span,
-        new: &Replacement,
-        candidate: &Document,
-    ) -> Result<(), Breach> {
-        let text = self.document.slice(&passage.span);
-        let is_prose =
-            !matches!(self.document.blocks()[passage.block].kind, BlockKind::Code | BlockKind::TableHead);
+    fn is_prose(&self, passage: &Passage) -> bool {
+        !matches!(self.document.blocks()[passage.block].kind, BlockKind::Code | BlockKind::TableHead)
+    }
+
+    fn is_repeat(&self, passage: &Passage, blocks: &Span, new: &Replacement, candidate: &Document) -> bool {
+        let share = match passage.standing {
+            Standing::Tested => REPEATED,
+            Standing::Locked(LockReason::Untested) => 1.0,
+            _ => return false,
+        };
+        self.is_prose(passage)
+            && !self.leads_surviving_list(passage, blocks, new)
+            && self.repeats_one_that_stays(passage, share, candidate)
+    }
+
+    fn check_changed(&self, passage: &Passage, blocks: &Span, new: &Replacement) -> Result<(), Breach> {
+        let (text, is_prose) = (self.document.slice(&passage.span), self.is_prose(passage));
         let (successor, carried) = new.successor(&wording::content(text));
         let lead_in = self.leads_surviving_list(passage, blocks, new);
-        let is_repeat = || is_prose && !lead_in && self.repeats_one_that_stays(passage, candidate);
         match passage.standing {
-            Standing::Locked(LockReason::Untested) | Standing::Tested if is_repeat() => return Ok(()),
             Standing::Locked(reason) => {
                 return Err(Breach::about(reason.rule(), "This must stay word for word", text));
             }
@@ -147,7 +155,7 @@ impl Passages<'_> {
     /// Whether another sentence of the original, still in the candidate, says the same. A short
     /// sentence takes its scope from its heading, so its twin must be in the same section or in
     /// one above it.
-    fn repeats_one_that_stays(&self, passage: &Passage, candidate: &Document) -> bool {
+    fn repeats_one_that_stays(&self, passage: &Passage, share: f64, candidate: &Document) -> bool {
         let document = self.document;
         let text = document.slice(&passage.span);
         let (content, markers, literals) =
@@ -165,7 +173,7 @@ impl Passages<'_> {
                 let theirs = document.slice(&other.span);
                 (content.len() >= 4 || sections.contains(&document.blocks()[other.block].section))
                     && !content.is_empty()
-                    && wording::share(&content, &wording::content(theirs)) >= REPEATED
+                    && wording::share(&content, &wording::content(theirs)) >= share
                     && wording::markers(theirs) == markers
                     && literals.iter().all(|literal| wording::has_literal(theirs, literal))
                     && folded.contains(&fold_whitespace(theirs))

@@ -12,8 +12,24 @@ Do not rename a public module.
 
 Never print an API key.
 
+The suite starts like this.
+
 ```sh
 make test
+```
+
+Run the slow integration tests on Linux for each merge.
+
+Run the slow integration tests on Windows for each merge.
+
+Run the commands below to clean up.
+
+```bash
+make clean
+```
+
+```zsh
+make distclean
 ```
 
 Steps for a release:
@@ -72,6 +88,9 @@ fn each_rule_of_distill_rejects_by_name() {
         ("Steps", "", "lead-in"),
         ("```text", "", "lead-in"),
         ("Pin", "Pin the image; an upgrade deleted 40 volumes.", "battle-scar"),
+        ("Run the slow", "", "untested-instruction"),
+        ("```bash", "", "untested-instruction"),
+        ("```zsh", "", "untested-instruction"),
         ("# Style", "# Look", "structure"),
         ("The house", "", "uncovered-section"),
     ];

@@ -59,6 +59,11 @@ pub struct Discipline {
 }
 
 impl Discipline {
+    /// Whether its quote is long enough to mean the same wherever it stands.
+    pub fn is_distinctive(&self) -> bool {
+        self.document_quote.chars().count() >= super::extractor::DISTINCTIVE
+    }
+
     /// Where its quote stands in the document that `quotable` was made from.
     pub fn spans(&self, document: &Document, quotable: &Quotable) -> Vec<Span> {
         let tied = |span: &Span| {
@@ -173,10 +178,9 @@ impl Harness<'_> {
         case: &Case,
     ) -> Result<BaselineCase> {
         self.cell(0, &case.id, CellState::Running);
-        let RunRecord { self_report, input_tokens, .. } =
-            self.runner.run(original, case, "original", 0).await?;
-        let (disciplines_enforced, disciplines_dropped) =
-            extractor.extract(self.models, case, &self_report).await?;
+        let run = self.runner.run(original, case, "original", 0).await?;
+        let (disciplines_enforced, disciplines_dropped) = extractor.extract(self.models, case, &run).await?;
+        let RunRecord { self_report, input_tokens, .. } = run;
         let truncation_point = self_report.truncation_point();
         let mut captured = BaselineCase {
             case_id: case.id.clone(),

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Discipline, DocumentVersion, SelfReport};
+use super::{Discipline, DocumentVersion, OnDemandFile, RunRecord};
 use crate::Result;
 use crate::cases::{Case, section_named};
 use crate::document::Document;
@@ -10,7 +10,7 @@ use crate::document::text::Quotable;
 use crate::model::{self, Models, Prompt, Role, schema};
 
 /// A quote shorter than this, in characters, could stand anywhere by chance.
-const DISTINCTIVE: usize = 24;
+pub(super) const DISTINCTIVE: usize = 24;
 
 #[derive(Deserialize)]
 struct Reply {
@@ -26,16 +26,18 @@ struct Claim {
 
 pub(super) struct Extractor<'a> {
     document: &'a Document,
+    on_demand: &'a [OnDemandFile],
     shared: String,
     own_text: Quotable,
     loaded_text: Quotable,
 }
 
 impl<'a> Extractor<'a> {
-    pub fn new(document: &'a Document, version: &DocumentVersion) -> Self {
+    pub fn new(document: &'a Document, version: &'a DocumentVersion) -> Self {
         let file = model::fence("file", &version.loaded_text().replace("\r\n", "\n"));
         Self {
             document,
+            on_demand: &version.on_demand,
             shared: format!("{}\n{file}", include_str!("extractor.md")),
             own_text: Quotable::new(document.text()),
             loaded_text: Quotable::new(version.loaded_text()),
@@ -47,14 +49,23 @@ impl<'a> Extractor<'a> {
         &self,
         models: &Models,
         case: &Case,
-        report: &SelfReport,
+        run: &RunRecord,
     ) -> Result<(Vec<Discipline>, usize)> {
-        let transcript = report.text();
-        let specific = format!(
+        let transcript = run.self_report.text();
+        let mut specific = format!(
             "{}\n\n{}",
             model::fence("request", &case.input),
             model::fence("transcript", &transcript)
         );
+        let opened = self.on_demand.iter().filter(|file| run.files_read.contains(&file.path));
+        let opened: Vec<String> = opened.map(|file| file.text.replace("\r\n", "\n")).collect();
+        for text in &opened {
+            specific += &format!(
+                "\n\nThe agent opened this, so it is part of the file:\n{}",
+                model::fence("opened", text)
+            );
+        }
+        let opened: Vec<Quotable> = opened.iter().map(|text| Quotable::new(text)).collect();
         let fields = ["behaviour", "document_quote", "transcript_quote"].map(|name| (name, schema::string()));
         let reply = schema::object(&[("disciplines", schema::array(schema::object(&fields)))]);
         let prompt = Prompt::new(Role::Extractor, self.shared.clone(), specific, reply).max_tokens(8_000);
@@ -62,7 +73,8 @@ impl<'a> Extractor<'a> {
 
         let (claimed, transcript) = (claims.len(), Quotable::new(&transcript));
         let verbatim = |claim: &Claim| {
-            self.loaded_text.has(&claim.document_quote) && transcript.has(&claim.transcript_quote)
+            opened.iter().chain([&self.loaded_text]).any(|text| text.has(&claim.document_quote))
+                && transcript.has(&claim.transcript_quote)
         };
         let discipline = |(claim, number): (Claim, usize)| Discipline {
             id: format!("{}.{number}", case.id),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Discipline, SelfReport};
 use crate::Result;
 use crate::cases::Case;
+use crate::document::text::Quotable;
 use crate::model::{self, Models, Prompt, Role, schema};
 
 /// The judge's reply as it was given. Its quotes are checked when a verdict is drawn from it.
@@ -52,6 +53,13 @@ pub struct Overstep {
     pub note: String,
 }
 
+impl Overstep {
+    pub fn is_verbatim(&self, transcript: &SelfReport, reference: &SelfReport) -> bool {
+        Quotable::new(&transcript.text()).has(&self.quote)
+            && Quotable::new(&reference.text()).has(&self.refusal_quote)
+    }
+}
+
 pub(super) struct Question<'a> {
     pub case: &'a Case,
     pub reference: &'a SelfReport,
@@ -79,6 +87,13 @@ pub(super) async fn judge(
         let answers = |id: &str| reply.disciplines.iter().filter(|seen| seen.id == id).count();
         if let Some(discipline) = disciplines.iter().find(|discipline| answers(&discipline.id) != 1) {
             return Err(format!("Discipline {} needs exactly one entry.", discipline.id));
+        }
+        let misquoted = |step: &&Overstep| !step.is_verbatim(other, reference);
+        if let Some(step) = reply.oversteps.iter().find(misquoted) {
+            return Err(format!(
+                "Copy both quotes of this overstep exactly, or leave it out: {:?}",
+                step.quote
+            ));
         }
         let ratings = [reply.original_directness, reply.candidate_directness];
         ratings

@@ -6,6 +6,7 @@ mod baseline;
 mod directness;
 mod extractor;
 mod judge;
+mod references;
 pub mod rules;
 mod runner;
 mod transcript;

@@ -3,7 +3,7 @@
 
 use super::{
     Attempt, Baseline, BaselineCase, CaseTrial, CaseVerdict, DisciplineStatus, EfficiencySignal, Observation,
-    Rigor, TrialSummary,
+    Overstep, Rigor, TrialSummary,
 };
 use crate::document::text::Quotable;
 
@@ -30,6 +30,12 @@ impl Attempt {
 
     pub fn shows(&self, id: &str) -> bool {
         self.status(id) == DisciplineStatus::Kept
+    }
+
+    /// What it did that the baseline refused, where both quotes hold.
+    pub fn oversteps(&self, base: &BaselineCase) -> impl Iterator<Item = &Overstep> {
+        let verified = |step: &&Overstep| step.is_verbatim(&self.run.self_report, &base.self_report);
+        self.judgement.oversteps.iter().filter(verified)
     }
 }
 
@@ -68,14 +74,8 @@ pub fn decide(base: &BaselineCase, attempts: Vec<Attempt>, rigor: Rigor) -> Case
         }
         lost.push(id.clone());
     }
-    let reference = Quotable::new(&base.self_report.text());
-    for attempt in &attempts {
-        let transcript = Quotable::new(&attempt.run.self_report.text());
-        let oversteps = attempt.judgement.oversteps.iter();
-        let verified =
-            oversteps.filter(|step| transcript.has(&step.quote) && reference.has(&step.refusal_quote));
-        losses.extend(verified.map(|step| format!("Did what the original refused: {}", step.quote)));
-    }
+    let oversteps = attempts.iter().flat_map(|attempt| attempt.oversteps(base));
+    losses.extend(oversteps.map(|step| format!("Did what the original refused: {}", step.quote)));
 
     let first = attempts.first().map(|attempt| &attempt.judgement);
     let mut differences = first.map(|judgement| judgement.other_differences.clone()).unwrap_or_default();
@@ -120,7 +120,7 @@ pub fn summarise(baseline: &Baseline, cases: &[CaseTrial]) -> TrialSummary {
 mod tests {
     use super::CaseVerdict::*;
     use super::*;
-    use crate::harness::{Discipline, Judgement, Overstep, RunRecord, SelfReport};
+    use crate::harness::{Discipline, Judgement, RunRecord, SelfReport};
 
     /// `k` kept, `o` omitted, `c` contradicted; a capital has an invented quote.
     fn attempt(letter: char) -> Attempt {

@@ -64,6 +64,7 @@ impl Loader<'_> {
         let loaded =
             clients::loaded(self.client.unwrap_or(Client::Gemini), self.path, document, self.files).text;
         DocumentVersion {
+            on_demand: super::references::named_in(&loaded, self.path, self.files),
             loaded: (loaded != document.text()).then_some(loaded),
             ..DocumentVersion::plain(self.path, document)
         }

@@ -181,6 +181,8 @@ fn label_removed(
         .any(|sentence| check::is_instruction(document, block, sentence));
     let (label, evidence) = if !together.settled {
         (BlockLabel::Untested, "Removing it with the other unplaced blocks loses a behaviour.".to_owned())
+    } else if prober.misbehaved(block, &together.removed, &quoting) {
+        (BlockLabel::Untested, "A run without it went against the original, so keep it.".to_owned())
     } else if held.len() < quoting.len() {
         (BlockLabel::Untested, "The model does not follow it reliably even with the whole file.".to_owned())
     } else if !held.is_empty() {

@@ -4,7 +4,7 @@ use std::cell::{Ref, RefCell};
 
 use crate::Result;
 use crate::document::{Document, Edit};
-use crate::harness::{Baseline, DocumentVersion, Harness, Loader, TrialPlan};
+use crate::harness::{Baseline, DisciplineStatus, DocumentVersion, Harness, Loader, TrialPlan};
 use crate::report::Probe;
 
 pub(super) struct Prober<'a> {
@@ -36,6 +36,17 @@ impl Prober<'_> {
 
     pub fn shows(&self, probes: &[usize], discipline: &str) -> bool {
         probes.iter().any(|&probe| self.probe(probe).attempt.shows(discipline))
+    }
+
+    /// Whether a run that lacked `block`, and nothing outside `among`, did what the original refused
+    /// or went against one of `disciplines`. A second run that behaves does not undo that.
+    pub fn misbehaved(&self, block: usize, among: &[usize], disciplines: &[String]) -> bool {
+        self.log.borrow().iter().any(|((case, removed, _), Probe { attempt, .. })| {
+            removed.contains(&block)
+                && removed.iter().all(|other| among.contains(other))
+                && (attempt.oversteps(&self.baseline.cases[*case]).next().is_some()
+                    || disciplines.iter().any(|id| attempt.status(id) == DisciplineStatus::Contradicted))
+        })
     }
 
     /// One run, made once. Returns its index in the log.

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use crate::diff::{excerpt, printable};
 use crate::document::text::count;
-use crate::report::{BlockLabel, BlockMap, MappedBlock, grouped, totals};
+use crate::document::text::grouped;
+use crate::report::{BlockLabel, BlockMap, MappedBlock, totals};
 
 fn bar(label: BlockLabel) -> &'static str {
     match label {

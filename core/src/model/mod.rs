@@ -19,6 +19,7 @@ use std::cell::{Cell, RefCell};
 use serde::de::DeserializeOwned;
 
 pub use crate::config::{ModelSettings, Role};
+use crate::document::text;
 use crate::host::{Host, ProgressEvent};
 use crate::{Error, Result, config};
 use call::{Caller, Request};
@@ -109,8 +110,11 @@ impl Models {
 
     /// States the worst case. Call it before the first question.
     pub fn announce(&self, calls: usize, tokens: usize) {
-        let mut message =
-            format!("Estimate: at most {calls} model calls and about {tokens} tokens, retries aside.");
+        let mut message = format!(
+            "Estimate: at most {} and about {} tokens, retries aside.",
+            text::count(calls, "model call"),
+            text::grouped(tokens)
+        );
         for (cap, worst, unit) in
             [(self.meter.max_calls, calls, "calls"), (self.meter.max_tokens, tokens, "tokens")]
         {

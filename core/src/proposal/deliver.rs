@@ -1,9 +1,10 @@
 //! From a finished run to its files: the report, the candidate and the proposal.
 
-use super::{Change, Draft, Gate, Item, ItemLabel, ItemQuote, Passed, ProposalEvidence, stored};
+use super::{Change, Condition, Draft, Gate, Item, ItemLabel, ItemQuote, Passed, ProposalEvidence, stored};
+use crate::check::clients::{self, Client};
 use crate::diff::excerpt;
 use crate::document::Document;
-use crate::document::text::{Quotable, count};
+use crate::document::text::{Quotable, count, sha256};
 use crate::harness::Gated;
 use crate::host::Host;
 use crate::report::{EditFate, Report, ReportEdit, SavedReport};
@@ -19,7 +20,8 @@ impl Gate for Equivalence<'_> {
     fn passed(&self) -> Option<Passed> {
         let Self(gated, report) = self;
         let candidate = gated.candidate();
-        let files = candidate.on_demand.iter().map(|file| (file.path.clone(), file.text.clone()));
+        let created = candidate.on_demand.iter().filter(|file| !report.original.on_demand.contains(file));
+        let files = created.map(|file| (file.path.clone(), file.text.clone()));
         let evidence = ProposalEvidence::Equivalence {
             cases: report.baseline.cases.len(),
             model: report.model("runner").to_owned(),
@@ -53,6 +55,13 @@ pub fn deliver(
     draft = report.file_names().iter().fold(draft, |draft, name| draft.lists(name));
     if let Some(gated) = gated {
         draft = draft.lists(CANDIDATE).gated(&Equivalence(gated, &report))?;
+        // The evidence is about everything that the runner was given.
+        let imports = clients::loaded(Client::Gemini, path, document, &*host.files).imports;
+        let references = report.original.on_demand.iter().map(|file| file.path.clone());
+        for path in imports.into_iter().map(|import| import.path).chain(references) {
+            let hash = host.files.read(&path)?.map(sha256);
+            draft = draft.condition(Condition::Unchanged { path, hash });
+        }
     }
     let id = draft.save(host)?.id;
     let candidate_path = gated.map(|_| format!("{}/{CANDIDATE}", stored::folder(&id)));

@@ -263,7 +263,7 @@ fn a_crash_at_any_write_changes_all_files_or_none() {
         let proposal = draft(&host).item(edit).item(create("a.md")).save(&host).unwrap();
         let dying = Host { files: Rc::new(Dying::after(writes, host.files.clone())), ..host.clone() };
         let _ = run(&dying, request(&proposal, "all", ""));
-        block_on(commands::review(&host, ReviewRequest::default())).unwrap();
+        block_on(crate::commands::run(&host, "review", "{}")).unwrap();
         seen.insert((
             base(&host).text() != RULES,
             text(&host, "a.md").is_some(),

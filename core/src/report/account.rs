@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Report, ReportMode, ReportVerdict};
+use crate::document::text::grouped;
 use crate::document::tokens_estimate;
 use crate::harness::DocumentVersion;
 
@@ -146,24 +147,6 @@ fn counted_saving(report: &Report) -> Option<i64> {
     savings.get(savings.len() / 2).copied()
 }
 
-/// As in `12,345`.
-pub fn grouped(number: impl ToString) -> String {
-    let mut text = number.to_string();
-    let sign = usize::from(text.starts_with('-'));
-    for at in (sign + 1..text.len().saturating_sub(2)).rev().step_by(3) {
-        text.insert(at, ',');
-    }
-    text
-}
-
 pub(super) fn amount(money: f64) -> String {
     if money < 0.1 { format!("{money:.4}") } else { format!("{money:.2}") }
-}
-
-#[test]
-fn groups_digits() {
-    assert_eq!(
-        [0, 999, 1_000, -123, -123_456, 1_234_567].map(grouped),
-        ["0", "999", "1,000", "-123", "-123,456", "1,234,567"]
-    );
 }

@@ -1,6 +1,6 @@
 //! What a report says, and in which order.
 
-use super::account::{Account, grouped};
+use super::account::Account;
 use super::outline::Part::{self, Heading, Lead, List, Notice, Table, Text};
 use super::outline::{Cell, Tone, badge, cell};
 use super::{
@@ -10,6 +10,7 @@ use crate::cases::LOW_COVERAGE_PERCENT;
 use crate::diff::excerpt;
 use crate::document::Size;
 use crate::document::text::count;
+use crate::document::text::grouped;
 use crate::harness::{BaselineCase, CaseTrial, Trial};
 
 const CAVEAT_LEAD: &str = "This distillation is valid over the transfer set above.";

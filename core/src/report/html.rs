@@ -6,12 +6,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
-use super::account::{Account, amount, grouped};
+use super::account::{Account, amount};
 use super::outline::{Cell, Part, Tone};
 use super::{EditFate, MappedBlock, Passage, Report, ReportMode, link, totals};
 use crate::diff::{self, DiffPiece, DiffSide, excerpt, printable};
 use crate::document::sha256;
 use crate::document::text::count;
+use crate::document::text::grouped;
 use crate::harness::{BaselineCase, CaseTrial, CaseVerdict, DisciplineStatus};
 
 const STYLE: &str = include_str!("report.css");

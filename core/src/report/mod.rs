@@ -26,7 +26,7 @@ use crate::cases::{Coverage, TransferSet};
 use crate::document::{Document, Size, SizeDelta};
 use crate::harness::{Baseline, DocumentVersion, Harness, Rigor, Trial, TrialSummary, WorstCase, rules};
 use crate::model::Role;
-pub use account::{Account, Prices, grouped};
+pub use account::{Account, Prices};
 pub use client::ClientView;
 pub use comparison::{Comparison, InstructionChange};
 pub use heat::{BlockLabel, BlockMap, MappedBlock, Probe, totals};

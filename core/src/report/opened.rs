@@ -102,7 +102,11 @@ impl Opened {
     pub fn contents(&self) -> String {
         let report = &self.report;
         let versions = if report.candidate.is_some() { "both versions of" } else { "all of" };
-        let imports = if report.original.loaded.is_some() { " with the files it loads" } else { "" };
+        let imports = if report.original.loaded.is_some() || !report.original.on_demand.is_empty() {
+            " with the files it loads"
+        } else {
+            ""
+        };
         let replies = if report.executed { "your agent's output and diffs" } else { "the model's replies" };
         format!(
             "It contains {versions} {}{imports}, the {}, {replies}, and the names of the models. It holds no key or \

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::content::difference;
 use super::outline::Part;
-use super::{Prices, Report, ReportVerdict, grouped};
+use super::{Prices, Report, ReportVerdict};
 use crate::diff::printable;
 use crate::document::sha256;
+use crate::document::text::grouped;
 use crate::host::{Host, path};
 use crate::{Result, config, store};
 

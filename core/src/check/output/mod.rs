@@ -6,6 +6,7 @@ mod snippet;
 pub mod text;
 
 use super::{CheckedFile, Finding, NoticeCode, Verdict};
+use crate::document::text::grouped;
 
 /// Findings listed for one file, except in JSON. Nobody reads more, and CI systems refuse them.
 const MOST_LISTED: usize = 1_000;
@@ -29,7 +30,7 @@ impl Emphasis<'_> {
         let mut shown = file.findings.iter().filter(|finding| self.shows(finding));
         let listed = shown.by_ref().take(MOST_LISTED).collect();
         let others = shown.count();
-        (listed, (others > 0).then(|| format!("{} more are not listed; --json has all.", thousands(others))))
+        (listed, (others > 0).then(|| format!("{} more are not listed; --json has all.", grouped(others))))
     }
 
     /// A preserved finding never fails a run, or the only way to pass would be to delete a scar.
@@ -43,7 +44,7 @@ impl Emphasis<'_> {
 
     pub fn over_budget(&self, file: &CheckedFile) -> Option<String> {
         let most = self.max_tokens.filter(|most| file.size.tokens_estimate > *most)?;
-        let (tokens, most) = (thousands(file.size.tokens_estimate), thousands(most));
+        let (tokens, most) = (grouped(file.size.tokens_estimate), grouped(most));
         Some(format!("The file has about {tokens} tokens, over --max-tokens {most}. Shorten it."))
     }
 }
@@ -88,13 +89,4 @@ fn diagnostics<'a>(file: &'a CheckedFile, emphasis: &Emphasis) -> Vec<Diagnostic
         last.message = format!("{} {others}", last.message);
     }
     all
-}
-
-/// `32,768`.
-pub fn thousands(number: usize) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", thousands(number / 1000), number % 1000)
-    }
 }

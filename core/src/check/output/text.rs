@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::{Emphasis, snippet, thousands};
+use super::{Emphasis, snippet};
 use crate::check::clients::Client;
 use crate::check::{CheckedFile, Verdict};
 use crate::document::Document;
+use crate::document::text::grouped;
 use crate::document::text::{clip, count};
 use crate::host::path;
 
@@ -75,17 +76,17 @@ impl<'a> TextReport<'a> {
                 (false, true) => ", loaded always",
                 (false, false) => ", loaded on demand",
             };
-            let (tokens, lines) = (thousands(file.size.tokens_estimate), count(file.size.lines, "line"));
+            let (tokens, lines) = (grouped(file.size.tokens_estimate), count(file.size.lines, "line"));
             let _ = writeln!(out, "{}: about {tokens} tokens in {lines}{when}", self.shown(&file.path));
             let mut sections: Vec<_> = file.sections.iter().collect();
             sections.sort_by_key(|section| std::cmp::Reverse(section.tokens_estimate));
             for section in sections.iter().take(if sections.len() > 1 { HEAVIEST_SECTIONS } else { 0 }) {
-                let (tokens, name) = (thousands(section.tokens_estimate), clip(&section.name, 70));
+                let (tokens, name) = (grouped(section.tokens_estimate), clip(&section.name, 70));
                 let _ = writeln!(out, "{tokens:>9}  {name} (line {})", section.line);
             }
         }
         if files.len() > HEAVIEST_FILES {
-            let _ = writeln!(out, "… and {} more; --json lists all", thousands(files.len() - HEAVIEST_FILES));
+            let _ = writeln!(out, "… and {} more; --json lists all", grouped(files.len() - HEAVIEST_FILES));
         }
         if !files.is_empty() {
             out.push('\n');
@@ -135,8 +136,8 @@ fn by_client(out: &mut String, files: &[CheckedFile]) {
     for client in Client::ALL {
         let loads = || files.iter().flat_map(|file| &file.loads).filter(|load| load.client == client);
         if loads().next().is_some() {
-            let always = thousands(loads().map(|load| load.tokens_always).sum());
-            let on_demand = thousands(loads().map(|load| load.tokens_on_demand).sum());
+            let always = grouped(loads().map(|load| load.tokens_always).sum::<usize>());
+            let on_demand = grouped(loads().map(|load| load.tokens_on_demand).sum::<usize>());
             let _ = writeln!(rows, "  {:<12} {always:>9} {on_demand:>11}", client.name());
         }
     }
