@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::retention::{Kind, Rewrite, Violation, text_hash};
 use super::target::Target;
-use crate::cases::SetFile;
+use crate::cases::{SetFile, TransferSet};
 use crate::document::tokens_estimate;
 use crate::harness::{Baseline, CaseVerdict, Harness, Loader, Rigor, TrialPlan, WorstCase};
 use crate::host::{Files, Host};
@@ -35,9 +35,12 @@ impl Behavior {
 
     pub fn violation(self, waived: bool) -> Option<Violation> {
         let (kind, message) = match self {
-            Self::Regressed => (Kind::BehaviorRegressed, "The candidate lost behaviour in its test."),
+            Self::Regressed => (
+                Kind::BehaviorRegressed,
+                "The candidate lost behaviour in a test, which a later pass does not undo.",
+            ),
             Self::Diverged if !waived => {
-                (Kind::BehaviorDiverged, "The candidate behaved differently in its test.")
+                (Kind::BehaviorDiverged, "The candidate behaved differently in a test.")
             }
             Self::Untested if !waived => {
                 (Kind::BehaviorUntested, "The candidate has not been run on the confirmed cases.")
@@ -54,8 +57,10 @@ pub struct RenditionTest {
     pub version: u32,
     pub old_sha256: String,
     pub new_sha256: String,
-    /// Of the project's own cases. `None` if the test was given others.
-    pub cases_sha256: Option<String>,
+    /// Of the cases that were run.
+    pub cases_sha256: String,
+    /// Of the project's own cases at that time, whichever were run.
+    pub own_cases_sha256: Option<String>,
     pub model: String,
     pub rigor: Rigor,
     pub behavior: Behavior,
@@ -77,7 +82,23 @@ fn own_cases(files: &dyn Files, target: &Target) -> Result<SetFile> {
     Ok(if files.stat(&of_output.path)?.is_some() { of_output } else { SetFile::of(&target.surface, None) })
 }
 
-/// The latest result for these two texts. A pass counts only while the cases are the same.
+/// The project's own cases if they were ever signed off, even if they have been edited since.
+fn signed_cases(files: &dyn Files, target: &Target) -> Result<Option<TransferSet>> {
+    Ok(own_cases(files, target)?.read(files)?.filter(|set| set.user_confirmed))
+}
+
+impl RenditionTest {
+    /// A pass must be on the project's own cases, if it has any. A failure on any cases stands
+    /// until a person confirms changed cases for the project.
+    fn stands(&self, own_hash: Option<&String>, confirmed: bool) -> bool {
+        match self.behavior {
+            Behavior::Equivalent => own_hash.is_none_or(|own| *own == self.cases_sha256),
+            _ => !confirmed || own_hash == self.own_cases_sha256.as_ref(),
+        }
+    }
+}
+
+/// The worst result that stands for these two texts, so that no later run can undo a failure.
 pub fn stored(files: &dyn Files, target: &Target, rewrite: &Rewrite) -> Result<Behavior> {
     let lines = store::read_lines::<RenditionTest>(files, &target.tests_path(), VERSION)?;
     if let Some((line, fault)) = lines.malformed.first() {
@@ -86,13 +107,18 @@ pub fn stored(files: &dyn Files, target: &Target, rewrite: &Rewrite) -> Result<B
         return Err(Error::input("bad-json", message).in_file(&target.tests_path()));
     }
     let hashes = (text_hash(&rewrite.old), text_hash(&rewrite.new));
-    let mut tests = lines.records.into_iter().map(|(_, test)| test);
-    let latest = tests.rfind(|test| (&test.old_sha256, &test.new_sha256) == (&hashes.0, &hashes.1));
-    let cases = own_cases(files, target)?.read(files)?.filter(|set| set.user_confirmed).map(|set| set.hash());
-    Ok(match latest {
-        Some(test) if test.behavior != Behavior::Equivalent => test.behavior,
-        Some(test) if test.cases_sha256.is_none() || test.cases_sha256 == cases => test.behavior,
-        _ if cases.is_none() => Behavior::Unmeasured,
+    let own = signed_cases(files, target)?;
+    let (own_hash, confirmed) =
+        (own.as_ref().map(TransferSet::hash), own.is_some_and(|set| set.is_confirmed()));
+    let standing: Vec<Behavior> = (lines.records.iter().map(|(_, test)| test))
+        .filter(|test| (&test.old_sha256, &test.new_sha256) == (&hashes.0, &hashes.1))
+        .filter(|test| test.stands(own_hash.as_ref(), confirmed))
+        .map(|test| test.behavior)
+        .collect();
+    let worst_first = [Behavior::Regressed, Behavior::Diverged, Behavior::Equivalent];
+    Ok(match worst_first.into_iter().find(|behavior| standing.contains(behavior)) {
+        Some(worst) => worst,
+        _ if own_hash.is_none() => Behavior::Unmeasured,
         // A test of a text against itself would measure only noise.
         _ if hashes.0 == hashes.1 => Behavior::Unmeasured,
         _ => Behavior::Untested,
@@ -114,6 +140,7 @@ pub async fn test(
     let rewrite = target.rewrite(files)?;
     let file = if cases.is_some() { SetFile::of(&target.surface, cases) } else { own_cases(files, target)? };
     let set = file.require(files)?.confirmed()?;
+    let own_cases_sha256 = signed_cases(files, target)?.map(|own| own.hash());
     let models = Models::open(host, model)?;
     let worst = WorstCase::of(set.cases().len(), 1, tokens_estimate(rewrite.old.text()), rigor);
     models.announce(worst.calls, worst.tokens);
@@ -136,7 +163,8 @@ pub async fn test(
         version: VERSION,
         old_sha256: text_hash(&rewrite.old),
         new_sha256: text_hash(&rewrite.new),
-        cases_sha256: cases.is_none().then(|| set.set().hash()),
+        cases_sha256: set.set().hash(),
+        own_cases_sha256,
         model: models.name(Role::Runner),
         rigor,
         behavior: match (trial.summary.regressions, trial.summary.divergences) {

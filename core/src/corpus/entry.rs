@@ -75,6 +75,9 @@ impl Entry {
         if text.trim().is_empty() {
             return Err("the text is blank".to_owned());
         }
+        if section.iter().chain([&text]).any(|text| text.contains('\0')) {
+            return Err("it holds a NUL character".to_owned());
+        }
         if section.len() > 6 || level.is_some_and(|level| section.is_empty() || !(1..=6).contains(&level)) {
             return Err("Markdown has heading levels 1 to 6".to_owned());
         }

@@ -7,6 +7,7 @@ use crate::commands::Outcome;
 use crate::compose::ledger;
 use crate::compose::target::project_path;
 use crate::corpus::{self, Corpus, Row, Tier};
+use crate::diff::printable;
 use crate::document::text::{count, excerpt};
 use crate::host::Host;
 use crate::store::{self, Transaction};
@@ -109,7 +110,7 @@ impl Outcome for CorpusListing {
             count(invariants, "invariant"),
             self.invariant_bytes
         );
-        self.entries.iter().map(CorpusEntry::line).chain([total]).collect::<Vec<_>>().join("\n")
+        printable(&self.entries.iter().map(CorpusEntry::line).chain([total]).collect::<Vec<_>>().join("\n"))
     }
 }
 

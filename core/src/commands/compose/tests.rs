@@ -92,6 +92,19 @@ impl Project {
         serde_json::from_str(self.read(".loadbearing/ledger.jsonl").unwrap().lines().last().unwrap()).unwrap()
     }
 
+    /// As if `compose test` had run, on the project's cases or on `others`.
+    fn store_test(&self, behavior: &str, new: &str, others: Option<&str>) {
+        let own = SetFile::of("AGENTS.md", None).read(&*self.memory).unwrap().map(|set| set.hash());
+        let test = json!({ "version": 1, "old_sha256": sha256(RULES), "new_sha256": sha256(new), "model": "m",
+            "cases_sha256": others.or(own.as_deref()), "own_cases_sha256": own,
+            "rigor": "standard", "behavior": behavior, "cases": [] });
+        store::append_line(&*self.memory, &format!("{STATE}.tests.jsonl"), &test).unwrap();
+    }
+
+    fn behavior(&self) -> Value {
+        self.commit(json!({ "dry_run": true })).unwrap().1["behavior"].clone()
+    }
+
     fn confirm_cases(&self) {
         let mut set = TransferSet::new(Vec::new());
         set.extend(
@@ -273,17 +286,60 @@ fn a_waiver_covers_a_missing_or_diverged_test_and_never_a_regression() {
         [dry(json!(null)), dry(json!("No model here."))],
         [exit(3, &["behavior-untested"]), exit(0, &[])]
     );
-    let store = |behavior: &str, new: &str| {
-        let test = json!({ "version": 1, "old_sha256": sha256(RULES), "new_sha256": sha256(new), "model": "m",
-            "rigor": "standard", "behavior": behavior, "cases": [] });
-        store::append_line(&*project.memory, &format!("{STATE}.tests.jsonl"), &test).unwrap();
-    };
+    let store = |behavior: &str, new: &str| project.store_test(behavior, new, None);
     store("diverged", SHORTER);
     assert_eq!([dry(json!(null)), dry(json!("Harmless."))], [exit(3, &["behavior-diverged"]), exit(0, &[])]);
     store("regressed", SHORTER);
     store("equivalent", "another candidate");
     let waived = project.refusal(|project| project.commit(json!({ "waive_behavior": "I insist." })));
     assert_eq!(waived, exit(3, &["behavior-regressed"]));
+}
+
+#[test]
+fn a_failed_test_stands_until_changed_cases_are_confirmed() {
+    for (failure, others) in [("regressed", None), ("regressed", Some("hard")), ("diverged", None)] {
+        let (project, file) = (Project::marked(), SetFile::of("AGENTS.md", None));
+        project.confirm_cases();
+        project.store_test(failure, SHORTER, others);
+        project.store_test("equivalent", SHORTER, Some("easy"));
+        project.store_test("equivalent", SHORTER, None);
+        assert_eq!(project.behavior(), failure);
+
+        let mut set = file.require(&*project.memory).unwrap();
+        project.memory.remove(&file.path).unwrap();
+        assert_eq!(project.behavior(), failure);
+        set.cases[0].input = "A better task".into();
+        file.write(&*project.memory, &set).unwrap();
+        assert_eq!(project.behavior(), failure);
+        set.confirm(project.host.timestamp()).unwrap();
+        file.write(&*project.memory, &set).unwrap();
+        assert_eq!(project.behavior(), "untested");
+        project.store_test("equivalent", SHORTER, None);
+        assert_eq!(project.behavior(), "equivalent");
+    }
+}
+
+#[test]
+fn a_pass_on_other_cases_counts_only_where_the_project_has_none() {
+    let project = Project::marked();
+    project.store_test("equivalent", SHORTER, Some("easy"));
+    assert_eq!(project.behavior(), "equivalent");
+    project.confirm_cases();
+    assert_eq!(project.behavior(), "untested");
+}
+
+#[test]
+fn a_nul_in_the_corpus_is_refused_with_its_line() {
+    let (project, path) = (Project::imported(RULES), crate::corpus::path("AGENTS.md"));
+    project.write(&path, project.read(&path).unwrap().replace("Sign commits.", "Sign.\\u0000"));
+    assert!(project.run("corpus-list", json!({})).unwrap_err().message.contains("line 3: it holds a NUL"));
+}
+
+#[test]
+fn a_listing_shows_terminal_escapes_and_does_not_obey_them() {
+    let project = Project::imported("Be \x1b[8mbrief.\n");
+    let listed = block_on(crate::commands::run(&project.host, "corpus-list", r#"{"surface": "AGENTS.md"}"#));
+    assert!(listed.unwrap().text.contains("Be <U+001B>[8mbrief."));
 }
 
 #[test]
