@@ -30,6 +30,10 @@ const KEY_PREFIXES: &[(&str, usize)] = &[
 ];
 /// Compared with a name's letters alone, so `api-key`, `apiKey` and `API_KEY` are one.
 const SECRET_NAMES: &[&str] = &["SECRET", "TOKEN", "PASSWORD", "PASSWD", "APIKEY", "ACCESSKEY", "PRIVATEKEY"];
+/// After `Authorization:` and one of these, even a plain word is a credential.
+const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "api-key", "key", "bot"];
+/// The most that is searched for a name, or for a name and its type.
+const MAX_NAME: usize = 128;
 
 /// The text without terminal escapes, and with each credential replaced by `[redacted]`.
 pub fn redact(text: &str) -> String {
@@ -66,7 +70,7 @@ fn secret_at(text: &[u8], at: usize) -> Option<Range<usize>> {
         b':' if text[at..].starts_with(b"://") => url_password(text, at + 3),
         b':' | b'=' => assigned_value(text, at),
         b'e' => json_web_token(text, at),
-        b'B' => authorization(text, at),
+        b'B' | b'b' => after_scheme(text, at),
         b's' | b'r' | b'g' | b'x' | b'A' => prefixed_key(text, at),
         _ => None,
     }
@@ -113,12 +117,33 @@ fn json_web_token(text: &[u8], at: usize) -> Option<Range<usize>> {
     (end - at >= 20).then_some(at..end)
 }
 
-fn authorization(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let scheme = [&b"Bearer "[..], b"Basic "].into_iter().find(|scheme| text[at..].starts_with(scheme))?;
-    let start = at + scheme.len();
-    let end = run_end(text, start, |byte| is_key_byte(byte) || b"._~+/=".contains(&byte));
-    let is_word = text[start..end].iter().skip(1).all(|byte| byte.is_ascii_lowercase() || *byte == b'.');
-    (end - start >= 12 && !is_word).then_some(start..end)
+fn credential(text: &[u8], from: usize) -> Range<usize> {
+    from..run_end(text, from, |byte| is_key_byte(byte) || b"._~+/=".contains(&byte))
+}
+
+fn is_opaque(credential: &[u8]) -> bool {
+    credential.len() >= 12 && !credential[1..].iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'.')
+}
+
+/// `Bearer VALUE` or `Basic VALUE`, wherever it stands. In lower case, "basic" is an everyday word.
+fn after_scheme(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let is_bearer = text.get(at..at + 7).is_some_and(|word| word.eq_ignore_ascii_case(b"bearer "));
+    if !is_bearer && !text[at..].starts_with(b"Basic ") {
+        return None;
+    }
+    let value = credential(text, at + if is_bearer { 7 } else { 6 });
+    is_opaque(&text[value.clone()]).then_some(value)
+}
+
+/// The value of an `Authorization` header, with any scheme or none.
+fn header_credential(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let first = credential(text, run_end(text, from, |byte| b"\"'`\\".contains(&byte)));
+    if is_opaque(&text[first.clone()]) {
+        return Some(first);
+    }
+    let second = credential(text, run_end(text, first.end, |byte| byte == b' '));
+    let is_scheme = SCHEMES.iter().any(|scheme| text[first.clone()].eq_ignore_ascii_case(scheme.as_bytes()));
+    (is_opaque(&text[second.clone()]) || (is_scheme && second.len() >= MIN_VALUE)).then_some(second)
 }
 
 /// A key whose end was cut off is masked to the end of the text.
@@ -144,13 +169,64 @@ pub fn is_secret_name(name: &[u8]) -> bool {
     SECRET_NAMES.iter().any(|word| letters.contains(word))
 }
 
+/// The longest end of `text` whose bytes all belong, up to [`MAX_NAME`].
+fn tail(text: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+    &text[text.len() - text.iter().rev().take(MAX_NAME).take_while(|byte| belongs(**byte)).count()..]
+}
+
+/// The name that `text` ends in, past its quotes and the start of an operator such as `?=` or `||=`.
+fn last_name(text: &[u8]) -> &[u8] {
+    let padding = tail(text, |byte| b" \t\"'`\\]*?+|:".contains(&byte));
+    tail(&text[..text.len() - padding.len()], is_key_byte)
+}
+
 fn assigned_value(text: &[u8], sign: usize) -> Option<Range<usize>> {
-    let name_end = sign - text[..sign].iter().rev().take_while(|byte| b" \t\"'`\\]*".contains(byte)).count();
-    let length = text[..name_end].iter().rev().take(128).take_while(|byte| is_key_byte(**byte)).count();
-    if length < 5 || !is_secret_name(&text[name_end - length..name_end]) {
+    let name = last_name(&text[..sign]);
+    let start = || run_end(text, sign + 1, |byte| b"=> \t".contains(&byte));
+    if name.len() >= 13 && name[name.len() - 13..].eq_ignore_ascii_case(b"authorization") {
+        return header_credential(text, start());
+    }
+    if name.len() < 5 || !is_secret_name(name) {
+        return declared_value(text, sign);
+    }
+    let value = value_from(text, start())?;
+    // In `key: SecretStr="..."` that was the type, which must not swallow the sign.
+    declared_value(text, value.end - 1).map(|declared| value.start..declared.end).or(Some(value))
+}
+
+/// A string after `name: Type =`, `var name type =` or `name[64] =`.
+fn declared_value(text: &[u8], sign: usize) -> Option<Range<usize>> {
+    if text[sign] != b'=' {
         return None;
     }
-    value_from(text, run_end(text, sign + 1, |byte| b"=> \t".contains(&byte)))
+    let left = tail(&text[..sign], |byte| is_key_byte(byte) || b" \t:&'<>[]|?*.,;".contains(&byte));
+    if !is_secret_name(declared_name(left.trim_ascii_end())?) {
+        return None;
+    }
+    let value = string_from(text, run_end(text, sign + 1, |byte| b" \t".contains(&byte)))?;
+    // Otherwise the sign is base64 padding, and the quote closes a string.
+    (value.len() >= MIN_VALUE && !b" ,;)]}".contains(&text[value.start])).then_some(value)
+}
+
+fn declared_name(left: &[u8]) -> Option<&[u8]> {
+    let mut depth = 0;
+    for (at, byte) in left.iter().enumerate().rev() {
+        match byte {
+            b']' | b'>' => depth += 1,
+            b'[' | b'<' => depth -= 1,
+            b',' | b';' if depth == 0 => break,
+            b':' if !left[..at].ends_with(b":") && left.get(at + 1) != Some(&b':') => {
+                return Some(last_name(&left[..at]));
+            }
+            _ => {}
+        }
+    }
+    let mut words = left.rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    match (words.next()?, words.next(), words.next()) {
+        (array @ [.., b']'], ..) => array.split(|byte| *byte == b'[').next(),
+        (_, name, Some(b"var" | b"const")) => name,
+        _ => None,
+    }
 }
 
 /// `--password VALUE`.
@@ -164,22 +240,31 @@ fn flag_value(text: &[u8], at: usize) -> Option<Range<usize>> {
 }
 
 fn value_from(text: &[u8], from: usize) -> Option<Range<usize>> {
-    let opening = from + usize::from(text[from..].starts_with(b"\\\""));
-    let value = match text.get(opening)? {
-        quote @ (b'"' | b'\'' | b'`') => {
-            let mut end = opening + 1;
-            // A quote after a backslash is part of the value, unless the value opened that way too.
-            while end < text.len()
-                && text[end] != b'\n'
-                && (text[end] != *quote || (opening == from && text[end - 1] == b'\\'))
-            {
-                end += 1;
-            }
-            opening + 1..end
-        }
-        _ => from..run_end(text, from, |byte| !byte.is_ascii_whitespace() && byte != b'"'),
-    };
+    let bare = || from..run_end(text, from, |byte| !byte.is_ascii_whitespace() && byte != b'"');
+    let value = string_from(text, from).unwrap_or_else(bare);
     (value.len() >= MIN_VALUE).then_some(value)
+}
+
+/// The inside of a string literal, which may be prefixed or wrapped: `b"..."`, `SecretStr("...")`.
+fn string_from(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let near = &text[..text.len().min(from + MAX_NAME)];
+    let word = run_end(near, from, |byte| byte.is_ascii_alphabetic() || b"_:.#@".contains(&byte));
+    let literal = match text[from..word] {
+        _ if text.get(word) == Some(&b'(') => word + 1,
+        [b'b' | b'r' | b'f' | b'u' | b'L' | b'@'] | [b'r', b'#'] => word,
+        _ => from,
+    };
+    let opening = literal + usize::from(text[literal..].starts_with(b"\\\""));
+    let quote = text.get(opening).filter(|byte| b"\"'`".contains(byte))?;
+    let mut end = opening + 1;
+    // A quote after a backslash is part of the value, unless the value opened that way too.
+    while end < text.len()
+        && text[end] != b'\n'
+        && (text[end] != *quote || (opening == literal && text[end - 1] == b'\\'))
+    {
+        end += 1;
+    }
+    Some(opening + 1..end)
 }
 
 #[cfg(test)]
@@ -221,9 +306,33 @@ mod tests {
             ":passwd => \"@\"",
             "login --access-key @ now",
             "Authorization: Bearer @",
+            "curl -H 'authorization: token @' x",
+            r#"{"Proxy-Authorization": "Custom @"}"#,
+            "Authorization=@ next",
+            "send bearer @ or BEARER @",
+            r#"api_key: str = "@""#,
+            "def f(user: str, token: str | None = '@'):",
+            r#"const apiKey: string = "@";"#,
+            r#"const API_KEY: &str = "@";"#,
+            r#"static TOKEN: &[u8; 36] = b"@";"#,
+            r#"let secret: String = String::from("@");"#,
+            r#"password = SecretStr("@")"#,
+            r#"var apiKey string = "@""#,
+            r#"char api_key[64] = "@";"#,
+            "TOKEN ?= @",
+            "TOKEN += @",
+            "TOKEN ::= @",
+            "token ||= '@'",
         ] {
             assert_eq!(redact(&form.replace('@', &body())), form.replace('@', MASK));
         }
+        assert_eq!(redact(r#"token: Optional[str] = "two words""#), r#"token: [redacted] = "[redacted]""#);
+        assert_eq!(redact(r#"token: SecretStr="two words""#), r#"token: [redacted]""#);
+        assert_eq!(
+            redact(r#""x-api-key: YWJjZGVmZw==" -o out.json"#),
+            r#""x-api-key: [redacted]" -o out.json"#
+        );
+        assert_eq!(redact("Authorization: token lowercase"), "Authorization: token [redacted]");
         assert_eq!(redact(r#"password="two \" words here" x"#), r#"password="[redacted]" x"#);
         assert_eq!(redact(&format!(r#"\"token\":\"{}\"}}"#, body())), r#"\"token\":\"[redacted]"}"#);
         assert_eq!(redact(&format!("postgres://app:{}@db/x", body())), "postgres://app:[redacted]@db/x");
@@ -236,6 +345,10 @@ mod tests {
             "TOKEN=short",
             "max_tokens: 4096",
             "Basic configuration",
+            "a basic src/config/file.ts, with bearer authentication.",
+            "Authorization: requires administrator rights",
+            r#"def f(token: str, name: str = "somebody else")"#,
+            r#"f(token: a, name="somebody else")"#,
             "https://example.com:8080/a@b",
             "-----BEGIN CERTIFICATE-----",
             "--token-file --verbose-output",
@@ -248,7 +361,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded(400))]
         #[test]
         fn a_key_is_masked_whatever_surrounds_it(
-            before in r#"(token|=|:|//|"|\\|é|漢|@|--|\x1b\[1m|Bearer | |eyJ|-----BEGIN ){0,8}"#,
+            before in r#"(token|Authorization|\(|\[|\]|=|:|//|"|\\|é|漢|@|--|\x1b\[1m|Bearer | |eyJ|-----BEGIN ){0,8}"#,
             after in "\\PC{0,20}",
         ) {
             let masked = redact(&format!("{before} {}_{} {after}", "ghp", body()));
