@@ -41,7 +41,7 @@ pub struct EditCasesOutcome {
 pub async fn edit_cases(host: &Host, request: EditCasesRequest) -> Result<EditCasesOutcome> {
     let proposal = learn::testable(host, &request.proposal)?;
     let file = learn::cases_file(&proposal);
-    let stored = file.read(&*host.files)?.filter(|_| request.confirm || !request.model.fresh);
+    let stored = file.read(&*host.files)?;
     let mut set = match request.cases.map(TransferSet::new).or(stored) {
         Some(set) => set,
         None if request.confirm => return Err(unconfirmed(&proposal)),

@@ -74,6 +74,17 @@ fn changing_a_case_voids_the_confirmation() {
 }
 
 #[test]
+fn a_fresh_run_keeps_edited_and_confirmed_cases() {
+    let world = World::with_gap(AGENTS);
+    let (id, _) = world.passing(&[add("- Say hello.")]);
+    let case = json!({"id": "e1.1", "type": "happy", "input": "My own.", "expect": {"rubric": "Greets."}});
+    let saved =
+        world.command("learn-cases", json!({"proposal": id, "cases": [case], "confirm": true})).unwrap();
+    let fresh = json!({"proposal": id, "model": {"callback": true, "fresh": true}});
+    assert_eq!(world.command("learn-cases", fresh).unwrap(), saved);
+}
+
+#[test]
 fn the_files_own_cases_catch_a_side_effect_but_not_an_intended_removal() {
     let mut world = World::new("# Shop\n\n- Run the linter for `#lint`.\n- Clear the cache for `#build`.\n");
     ["a", "b"].iter().for_each(|id| world.ran(id, &[negative("b3", "harm")]));
