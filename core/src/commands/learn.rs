@@ -78,6 +78,13 @@ pub async fn learn(host: &Host, mut request: LearnRequest) -> Result<LearnOutcom
     host.stage("Reading transcripts");
     let mut found = transcripts::discover(host, &request.transcripts)?;
     let runs = transcripts::read_runs(host, &mut found)?;
+    if !request.transcripts.from.is_empty() && found.counts.all_failed() {
+        let message = format!(
+            "No transcript could be read: {}. docs/transcripts.md lists the formats.",
+            found.counts.skipped().join(", ")
+        );
+        return Err(Error::input("transcripts-unreadable", message));
+    }
     let learner = |target| Learner::new(host, target, &runs, &settings, request.model.fresh);
     let learners = targets.iter().map(learner).collect::<Result<Vec<_>>>()?;
     let mut outcome = LearnOutcome {

@@ -70,6 +70,11 @@ pub struct TranscriptCounts {
 }
 
 impl TranscriptCounts {
+    /// Whether there were files, and every one was unreadable or in no known format.
+    pub fn all_failed(&self) -> bool {
+        self.files > 0 && self.not_transcripts + self.unreadable == self.files
+    }
+
     /// Each count that is not zero, in words.
     pub fn skipped(&self) -> Vec<String> {
         let counts = [
@@ -173,6 +178,7 @@ fn candidates(host: &Host, filter: &TranscriptFilter, counts: &mut TranscriptCou
             }
         }
     }
+    counts.files += walk.faults.len();
     walk.faults.iter().for_each(|fault| skip_unreadable(host, fault, counts));
     walk.found.sort_by_key(|file| (file.contains("archived_sessions/"), !file.ends_with(".jsonl")));
     Ok(walk.found)

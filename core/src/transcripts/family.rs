@@ -92,6 +92,10 @@ pub fn read_runs(host: &Host, found: &mut Discovery) -> Result<Vec<Run>> {
         } else if transcript.turns.is_empty() {
             host.warn(format!("{} has no turns. Its client may have changed format.", listed.file));
         }
+        if transcript.turns.is_empty() && transcript.unknown_records + transcript.torn_lines > 0 {
+            counts.not_transcripts += 1;
+            continue;
+        }
         let family = families.name(&transcript.header.identity()).to_owned();
         drop_copied(&mut transcript.turns, &family, &mut seen);
         if trace::is_trivial(&transcript.turns) {

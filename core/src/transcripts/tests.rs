@@ -210,6 +210,12 @@ fn reads_the_plain_format_however_it_was_saved() {
 }
 
 #[test]
+fn a_plain_message_with_no_text_is_counted() {
+    let records = [json!({"role": "user", "text": "fix it"}), json!({"role": "user", "message": "misnamed"})];
+    assert_eq!(read_records("a.jsonl", &records).2, 1);
+}
+
+#[test]
 fn a_lone_surrogate_is_kept_and_a_torn_line_is_counted() {
     let text = "{\"role\":\"user\",\"text\":\"a \\ud83d \\ud83d\\ude00 \\\\ud83d\"}\n{\"role\":\"user\",\"te";
     let transcript = read_bytes("a.jsonl", text.as_bytes());
@@ -438,13 +444,142 @@ fn the_sample_is_stable_recent_and_mixed() {
     assert_ne!(first, sampled("salt", NOW_MS));
 }
 
+/// A run of each client that reads as [`MAKE`], and a further record that says "the end".
+fn samples() -> Vec<(TranscriptClient, Vec<Value>, Value)> {
+    let (said, input) = (json!({"type": "text", "text": "Building."}), json!({"command": "make"}));
+    let claude = |kind: &str, content: Value| json!({"type": kind, "message": {"content": content}});
+    let pi = |message: Value| json!({"type": "message", "id": "a", "message": message});
+    vec![
+        (
+            TranscriptClient::Claude,
+            vec![
+                json!({"type": "permission-mode", "sessionId": "s"}),
+                claude("user", json!("fix it")),
+                claude(
+                    "assistant",
+                    json!([said, {"type": "tool_use", "id": "t", "name": "sh", "input": input}]),
+                ),
+                claude(
+                    "user",
+                    json!([{"type": "tool_result", "tool_use_id": "t", "content": "no rule", "is_error": true}]),
+                ),
+            ],
+            claude("user", json!("the end")),
+        ),
+        (
+            TranscriptClient::Codex,
+            codex("a", Value::Null),
+            json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": "the end"}}),
+        ),
+        (
+            TranscriptClient::Gemini,
+            vec![
+                json!({"sessionId": "s", "projectHash": "9f"}),
+                json!({"$set": {"messages": [{"id": "m1", "type": "user", "content": [{"text": "fix it"}]}]}}),
+                json!({"id": "m2", "type": "gemini", "content": "Building.", "toolCalls": [{"id": "t", "name": "sh",
+                    "args": input, "status": "error", "result": [{"functionResponse": {"response": {"error": "no rule"}}}]}]}),
+                json!({"id": "m3", "type": "user", "content": "taken back"}),
+                json!({"$rewindTo": "m3"}),
+            ],
+            json!({"id": "last", "type": "user", "content": "the end"}),
+        ),
+        (
+            TranscriptClient::Pi,
+            vec![
+                json!({"type": "session", "id": "s", "cwd": "/r", "parentSession": "/x/2026-01-01T00-00_p.jsonl"}),
+                pi(json!({"role": "user", "content": "fix it"})),
+                pi(
+                    json!({"role": "assistant", "content": [said, {"type": "toolCall", "id": "t", "name": "sh", "arguments": input}]}),
+                ),
+                pi(
+                    json!({"role": "toolResult", "toolCallId": "t", "isError": true, "content": [{"text": "no rule"}]}),
+                ),
+            ],
+            pi(json!({"role": "user", "content": "the end"})),
+        ),
+        (
+            TranscriptClient::Opencode,
+            vec![
+                json!({"info": {"id": "s", "directory": "/r", "parentID": "p", "time": {"created": 5}}}),
+                json!({"type": "user", "text": "fix it"}),
+                json!({"type": "assistant", "content": [said, {"type": "tool", "name": "sh",
+                    "state": {"status": "error", "input": input, "error": {"message": "no rule"}}}]}),
+            ],
+            json!({"type": "user", "text": "the end"}),
+        ),
+        (
+            TranscriptClient::Plain,
+            vec![
+                json!({"transcript": 1, "id": "s", "cwd": "/r", "started_at": "2026-06-20T08:00:00Z"}),
+                json!({"role": "user", "text": "fix it"}),
+                json!({"role": "assistant", "text": "Building."}),
+                json!({"tool": "sh", "input": "make", "result": "no rule", "status": "error"}),
+            ],
+            json!({"role": "user", "text": "the end"}),
+        ),
+    ]
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        any::<String>().prop_map(Value::from),
+    ];
+    leaf.prop_recursive(2, 8, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            prop::collection::vec(("type|text|id|content|role", inner), 0..3).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+/// The JSON pointer of everything inside `value`.
+fn pointers(value: &Value) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Array(items) => items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), field)).collect(),
+        _ => Vec::new(),
+    };
+    let below = |(name, child): (String, &Value)| {
+        pointers(child).into_iter().chain([String::new()]).map(move |rest| format!("/{name}{rest}"))
+    };
+    children.into_iter().flat_map(below).collect()
+}
+
 proptest! {
     #![proptest_config(testing::seeded(200))]
     #[test]
-    fn junk_between_records_loses_none(junk in proptest::collection::vec(any::<u8>(), 0..200), at in 1usize..8) {
-        let records = codex("a", Value::Null);
-        let bytes = [lines(&records[..at]).as_bytes(), &junk, b"\n", lines(&records[at..]).as_bytes()].concat();
-        prop_assert_eq!(trace::render(&read_bytes("a.jsonl", &bytes).turns), MAKE);
+    fn junk_between_records_loses_none(junk in proptest::collection::vec(any::<u8>(), 0..200), at: prop::sample::Index) {
+        for (client, records, _) in samples() {
+            let at = at.index(records.len()) + 1;
+            let bytes = [lines(&records[..at]).as_bytes(), &junk, b"\n", lines(&records[at..]).as_bytes()].concat();
+            let transcript = read_bytes("a.jsonl", &bytes);
+            prop_assert_eq!((transcript.header.client, trace::render(&transcript.turns)), (client, MAKE.to_owned()));
+        }
+    }
+
+    #[test]
+    fn mutated_records_stop_no_reader(changes in prop::collection::vec((any::<prop::sample::Index>(), any_json()), 1..4)) {
+        for (client, records, last) in samples() {
+            let mut mutated = json!(records);
+            for (place, value) in &changes {
+                let pointer = place.get(&pointers(&mutated)).clone();
+                *mutated.pointer_mut(&pointer).unwrap() = value.clone();
+            }
+            // The first record comes intact as well, so that the rest reach this client's reader.
+            let text = lines(&[&records[..1], mutated.as_array().unwrap(), &[last]].concat());
+            match read(&*testing::host(&[("a.jsonl", &text)]).files, "a.jsonl", Extent::Whole) {
+                Ok(transcript) => {
+                    let transcript = transcript.unwrap();
+                    prop_assert_eq!(transcript.header.client, client);
+                    prop_assert!(trace::render(&transcript.turns).ends_with("user: the end\n"));
+                }
+                Err(error) => prop_assert_eq!((client, error.code.as_str()), (TranscriptClient::Plain, "newer-format")),
+            }
+        }
     }
 
     #[test]

@@ -21,6 +21,9 @@ pub struct ScanOutcome {
     pub transcripts: Vec<ScannedTranscript>,
     pub counts: TranscriptCounts,
     pub summary: String,
+    /// Transcripts were named, and none could be read.
+    #[serde(skip)]
+    failed: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,7 +50,8 @@ pub async fn scan(host: &Host, filter: TranscriptFilter) -> Result<ScanOutcome> 
         tie: run.tie,
         sampled: run.sampled,
     });
-    Ok(ScanOutcome { transcripts: transcripts.collect(), counts: found.counts, summary })
+    let failed = !filter.from.is_empty() && found.counts.all_failed();
+    Ok(ScanOutcome { transcripts: transcripts.collect(), counts: found.counts, summary, failed })
 }
 
 impl Outcome for ScanOutcome {
@@ -65,6 +69,10 @@ impl Outcome for ScanOutcome {
             );
         }
         printable(&(text + &self.summary))
+    }
+
+    fn exit_code(&self) -> u8 {
+        u8::from(self.failed)
     }
 }
 

@@ -39,6 +39,9 @@ pub fn take(reading: &mut Reading, record: &Value) -> bool {
         }]);
     } else if let Some(speaker) = speaker(&keyword(&record["role"])) {
         let content = if record["text"].is_null() { &record["content"] } else { &record["text"] };
+        if content.is_null() {
+            return false;
+        }
         reading.log.push(Event::message(speaker, "", &joined(content)));
     } else {
         return matches!(text(&keyword(&record["role"])), "system" | "developer");
