@@ -256,4 +256,22 @@ proptest! {
         prop_assert!(outer.contains(&text) && !inner.contains(outer.lines().last().unwrap()));
         prop_assert!(reply::extract(&text, &prompt("", 0).schema).is_err());
     }
+
+    #[test]
+    fn any_string_gives_a_fault_or_an_object_that_answers(
+        pieces in prop::collection::vec(
+            prop_oneof![any::<String>(), r#"\{"word": ?|\{"word":"é"\}|</?think>|```|[{}\[\]",:\\\n\x00\u{feff}]"#],
+            0..12,
+        ),
+    ) {
+        if let Ok(answer) = reply::extract(&pieces.concat(), &prompt("", 0).schema) {
+            prop_assert!(serde_json::from_str::<Value>(&answer).unwrap().get("word").is_some());
+        }
+    }
+
+    #[test]
+    fn any_answer_is_found_amid_any_chat(word: String, before in "[^{<]{0,40}", after in "[^{<]{0,40}") {
+        let answer = json!({"word": word}).to_string();
+        prop_assert_eq!(reply::extract(&format!("{before}{answer}{after}"), &prompt("", 0).schema), Ok(answer));
+    }
 }
