@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{LEARNED, Record};
 use crate::document::text::{Quotable, excerpt};
@@ -80,7 +81,12 @@ impl Artifact {
     pub fn find_block(&self, name: &str) -> Option<usize> {
         let document = self.document.as_ref()?;
         document.block_by_id(name).or_else(|| {
-            let places = self.quotable.get_or_init(|| Quotable::new(document.text())).find_all(name);
+            let quotable = self.quotable.get_or_init(|| Quotable::new(document.text()));
+            let mut places = quotable.find_all(name);
+            if !name.is_ascii() {
+                let forms: [String; 2] = [name.nfc().collect(), name.nfd().collect()];
+                places.extend(forms.iter().flat_map(|form| quotable.find_all(form)));
+            }
             let blocks: BTreeSet<usize> = places.iter().flat_map(|span| document.blocks_in(span)).collect();
             blocks.first().copied().filter(|_| blocks.len() == 1)
         })

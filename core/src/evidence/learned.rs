@@ -56,6 +56,7 @@ pub fn feed(files: &dyn Files, path: &str, document: &Document, transcripts: &[A
             role: Some("author".to_owned()),
             ignored: (*finding == Finding::NonCompliance).then_some(true),
             quote: Some(quote.clone()),
+            learned: Some(true),
             ..Observation::default()
         }));
     }

@@ -19,6 +19,8 @@ pub const OUTCOMES: &str = ".loadbearing/outcomes.jsonl";
 /// What `learn` found. It quotes transcripts, so it is git-ignored.
 pub const LEARNED: &str = ".loadbearing/private/outcomes.jsonl";
 pub const VERSION: u32 = 1;
+/// How far ahead of the present an outcome may be, since clocks and time zones differ.
+pub const CLOCK_SKEW_MS: i64 = 86_400_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(rename = "OutcomeSignal"))]
@@ -53,6 +55,7 @@ pub struct Observation {
     pub build: String,
     pub at: String,
     pub path: String,
+    #[serde(deserialize_with = "keyword")]
     pub signal: Signal,
     /// A block's id, or an excerpt that only one block holds. Left out, the whole file is meant.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,7 +63,7 @@ pub struct Observation {
     /// SHA-256 of the block or the file as the build saw it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "keyword")]
     pub severity: Option<Severity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<String>,
@@ -78,6 +81,17 @@ pub struct Observation {
     pub ignored: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
+    /// A model read it out of a transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learned: Option<bool>,
+}
+
+/// Other tools have their own habits of case and spacing.
+fn keyword<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    from: D,
+) -> std::result::Result<T, D::Error> {
+    let word = Option::<String>::deserialize(from)?.map(|word| word.trim().to_ascii_lowercase());
+    serde_json::from_value(word.into()).map_err(serde::de::Error::custom)
 }
 
 /// CI systems number their builds and steps.
@@ -127,13 +141,20 @@ pub struct Log {
 
 impl Log {
     /// Both outcome files. A bad line is listed, and costs no other.
-    pub fn read(files: &dyn Files) -> Result<Self> {
+    pub fn read(files: &dyn Files, present_ms: i64) -> Result<Self> {
         let mut log = Self::default();
         for file in [OUTCOMES, LEARNED] {
             let store::Lines { records, mut malformed } =
-                store::read_lines::<Observation>(files, file, VERSION)?;
+                store::read_shared_lines::<Observation>(files, file, VERSION)?;
             for (line, observation) in records {
                 match observation.validate() {
+                    // Ages are taken from the newest outcome, so this one would decay all the others.
+                    Ok(at_ms) if at_ms > present_ms + CLOCK_SKEW_MS => {
+                        malformed.push((
+                            line,
+                            format!("`at` is {}, over a day in the future", time::format(at_ms)),
+                        ));
+                    }
                     Ok(at_ms) => log.records.push(Record { file, line, at_ms, observation }),
                     Err(fault) => malformed.push((line, fault.to_owned())),
                 }

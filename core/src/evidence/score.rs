@@ -131,7 +131,7 @@ fn outcome(line: &Observation) -> f64 {
             Severity::Info => 0.5,
         };
     }
-    match line.verdict.as_deref().unwrap_or_default().to_ascii_lowercase().as_str() {
+    match line.verdict.as_deref().unwrap_or_default().trim().to_ascii_lowercase().as_str() {
         "clean" | "approve" => 1.15,
         "warning" => 0.9,
         "blocking" => 0.65,

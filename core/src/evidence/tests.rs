@@ -24,7 +24,7 @@ fn project(lines: &[String]) -> Host {
 }
 
 fn scored(host: &Host, moves: &Moves) -> (Vec<InstructionScore>, Vec<(usize, &'static str)>) {
-    let log = Log::read(&*host.files).unwrap();
+    let log = Log::read(&*host.files, NOW_MS).unwrap();
     let attribution = Attribution::of(&*host.files, &log.records, moves);
     let scores = attribution.instructions.iter().filter_map(|(id, found)| score(id, &found.records, NOW_MS));
     let listed =
@@ -53,11 +53,14 @@ fn each_factor_has_its_weight() {
         (json!({"role": "Security-Auditor", "adversarial": true, "external": true}), -1.794),
         (json!({"role": "code reviewer"}), -1.3),
         (json!({"at": days_ago(400)}), -0.05),
-        (json!({"at": days_ago(-30)}), -1.0),
+        (json!({"at": days_ago(-1)}), -1.0),
         (json!({"signal": "honored"}), 1.0),
         (json!({"signal": "honored", "verdict": "CLEAN"}), 1.15),
         (json!({"signal": "honored", "verdict": "warning"}), 0.9),
         (json!({"signal": "honored", "verdict": "blocking"}), 0.65),
+        (json!({"signal": " Honored", "verdict": "clean "}), 1.15),
+        (json!({"signal": "VIOLATION", "severity": " Blocking "}), -1.3),
+        (json!({"severity": null}), -1.0),
         (json!({"build": 4711, "step": 2, "a-field-of-its-own": true}), -1.0),
     ] {
         assert_eq!(only_score(&[line("b", changes.clone())]).net_score, net, "{changes}");
@@ -105,7 +108,7 @@ fn analysing_a_transcript_again_replaces_its_lines() {
     )
     .unwrap();
     feed(&*host.files, "AGENTS.md", &document, &[learned("t1", Finding::NonCompliance)]).unwrap();
-    assert_eq!(Log::read(&*host.files).unwrap().records.len(), 2);
+    assert_eq!(Log::read(&*host.files, NOW_MS).unwrap().records.len(), 2);
     assert_eq!(scored(&host, &Moves::default()).0[0].net_score, 1.0);
 }
 
@@ -153,10 +156,19 @@ fn a_transcript_from_before_a_rewrite_is_not_held_against_the_new_wording() {
 }
 
 #[test]
+fn an_excerpt_matches_however_its_accents_are_encoded() {
+    for (written, quoted) in [("caf\u{e9}", "cafe\u{301}"), ("cafe\u{301}", "caf\u{e9}")] {
+        let outcome = line("a", json!({"block": quoted}));
+        let host = host(&[("AGENTS.md", &format!("Meet in the {written}.\n")), (OUTCOMES, &outcome)]);
+        assert_eq!(scored(&host, &Moves::default()).0[0].net_score, -1.0);
+    }
+}
+
+#[test]
 fn a_line_is_not_joined_to_an_unfinished_one() {
     let host = project(&["{\"build\": \"torn".into()]);
     append(&*host.files, &serde_json::from_str(&line("a", json!({}))).unwrap()).unwrap();
-    let log = Log::read(&*host.files).unwrap();
+    let log = Log::read(&*host.files, NOW_MS).unwrap();
     assert_eq!((log.records.len(), log.malformed.len()), (1, 1));
 }
 

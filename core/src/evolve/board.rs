@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::proposals::Facts;
+use super::facts::Facts;
 use super::track::{Tracking, tracking};
 use super::{Evidence, Kind, candidate, targets};
 use crate::document::BlockKind;

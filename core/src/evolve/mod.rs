@@ -2,8 +2,10 @@
 
 mod board;
 mod candidate;
+mod facts;
 mod gate;
 mod guards;
+mod markdown;
 mod proposals;
 mod run;
 mod settings;
@@ -67,8 +69,9 @@ pub struct Evidence {
 impl Evidence {
     /// An empty `builds` means all of them.
     pub fn load(host: &Host, builds: &[String], now: Option<&str>) -> Result<Self> {
-        let mut log = Log::read(&*host.files)?;
-        let now_ms = now.map(parse_time).transpose()?.or(log.newest_ms()).unwrap_or_default();
+        let given_ms = now.map(parse_time).transpose()?;
+        let mut log = Log::read(&*host.files, host.clock.now_ms().max(given_ms.unwrap_or(i64::MIN)))?;
+        let now_ms = given_ms.or(log.newest_ms()).unwrap_or_default();
         let is_known = |build: &&String| log.records.iter().any(|record| record.observation.build == **build);
         if let Some(build) = builds.iter().find(|build| !is_known(build)) {
             let message = format!(
@@ -123,7 +126,7 @@ fn moves(applied: &[proposal::Applied]) -> Moves {
             moves.heirs.insert((block.path.clone(), block.old.clone()), (path, id));
         }
         // A thorough rewrite shares too few words with the old text for `apply` to pair them.
-        let Some(facts) = proposals::Facts::of(record) else { continue };
+        let Some(facts) = facts::Facts::of(record) else { continue };
         moves.reworded_ms.extend(facts.new_blocks.iter().map(|id| (format!("{}#{id}", facts.path), at_ms)));
         if let Some((old, new)) = facts.block.clone().zip(facts.new_blocks.first()) {
             moves.heirs.insert((facts.path.clone(), old), (facts.path.clone(), new.clone()));

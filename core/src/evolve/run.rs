@@ -15,10 +15,13 @@ use crate::document::text::{count, excerpt};
 use crate::evidence::Unscored;
 use crate::host::Host;
 use crate::model::{ModelSettings, Spent};
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 const HOLDOUT: &[Split] = &[Split::Holdout];
 const WRITER_TOKENS: usize = 5_000;
+/// Failures that one target's prompts can cause. Any other failure of a model is an outage.
+const OF_ONE_TARGET: &[&str] =
+    &["timeout", "malformed-reply", "cut-off", "declined", "context-overflow", "reply-too-large"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(rename = "EvolveOutcome"))]
@@ -88,6 +91,7 @@ pub async fn run(
         PassResults { gate_ineligible: selection.gate_ineligible.clone(), skipped, ..PassResults::default() };
     let mut score = PassResults { skipped: score_skips, ..PassResults::default() };
     let mut rewritten = BTreeSet::new();
+    let (mut outage, mut reached) = (None, false);
     for (target, plan) in plans {
         let results = if target.kind == Kind::Rewrite { &mut rewrite } else { &mut score };
         if rewritten.contains(&target.instruction.id) {
@@ -95,7 +99,13 @@ pub async fn run(
             continue;
         }
         results.targets.push(target.view());
-        match tolerate(host, target, attempt(&bench, &mut emitter, target, plan).await)? {
+        let calls = bench.spent().calls;
+        let fate = attempt(&bench, &mut emitter, target, plan).await;
+        match &fate {
+            Err(error) if is_outage(error) => outage = Some(error.clone()),
+            _ => reached |= bench.spent().calls > calls,
+        }
+        match tolerate(host, target, fate)? {
             Fate::Proposed(proposal) => {
                 rewritten.insert(&target.instruction.id);
                 results.accepted.push(proposal);
@@ -104,6 +114,9 @@ pub async fn run(
             Fate::Skipped(skip) => results.skipped.push(skip),
         }
     }
+    if let Some(cause) = outage.filter(|_| !reached) {
+        return Err(with_saved(cause, rewrite.accepted.iter().chain(&score.accepted)));
+    }
     Ok(Passes {
         rewrite: limits.runs(Pass::Rewrite).then_some(rewrite),
         score: limits.runs(Pass::Score).then_some(score),
@@ -111,6 +124,18 @@ pub async fn run(
         unscored: selection.unscored,
         spent: bench.spent(),
     })
+}
+
+fn is_outage(error: &Error) -> bool {
+    error.kind == ErrorKind::Model && !OF_ONE_TARGET.contains(&error.code.as_str())
+}
+
+fn with_saved<'a>(mut error: Error, proposals: impl Iterator<Item = &'a EmittedProposal>) -> Error {
+    let ids: Vec<&str> = proposals.map(|proposal| proposal.id.as_str()).collect();
+    if !ids.is_empty() {
+        error.message += &format!("\nProposed without a call: {}.", ids.join(", "));
+    }
+    error
 }
 
 /// Settled before any call, so that no rewrite is drafted that could not be tested.

@@ -400,6 +400,27 @@ mod gating {
     }
 
     #[test]
+    fn an_outage_fails_the_run_unless_some_target_reached_the_model() {
+        for code in ["unauthorized", "unreachable", "quota", "not-found"] {
+            let project = rewriting(&TWO_WINS).script(move |_| Err(Error::model(code, "No.")));
+            let error = project.call("evolve", json!({})).unwrap_err();
+            assert_eq!((error.code.as_str(), error.exit_code()), (code, 1));
+        }
+        let lint = line("b", json!({"block": "Lint with", "hash": sha256("- Lint with OLD.")}));
+        let (project, drafts) = (rewriting(&TWO_WINS), Cell::new(0));
+        project.host.files.append(OUTCOMES, lint.as_bytes()).unwrap();
+        let project = project.script(move |request| {
+            drafts.set(drafts.get() + usize::from(request.role == "writer"));
+            match drafts.get() {
+                1 => Ok(scripted(request, BETTER)),
+                _ => Err(Error::model("unreachable", "No.")),
+            }
+        });
+        let (run, _, exit_code) = project.call("evolve", json!({})).unwrap();
+        assert_eq!((&run["rewrite"]["skipped"][0]["reason"], exit_code), (&json!("evaluation_failed"), 0));
+    }
+
+    #[test]
     fn a_win_that_does_not_repeat_is_a_tie() {
         let runs = Cell::new(0);
         let project = rewriting(&TWO_WINS).script(move |request| {
@@ -742,4 +763,25 @@ mod applying {
             prop_assert!(changed.text().ends_with(&after.replace('\n', "\r\n")));
         }
     }
+}
+
+#[test]
+fn a_line_from_the_future_or_a_newer_release_is_listed_and_changes_no_score() {
+    let project = Project::new(&[
+        line("a", json!({})),
+        line("b", json!({"at": "2099-01-01T00:00:00Z"})),
+        line("c", json!({"version": 2})),
+    ]);
+    let found = project.json("evolve-scores", json!({}));
+    assert_eq!(found["scores"][0]["net_score"], -1.0);
+    assert_eq!(
+        [&found["malformed"][0]["detail"], &found["malformed"][1]["detail"]],
+        [
+            "`at` is 2099-01-01T00:00:00Z, over a day in the future",
+            "format version 2 needs a newer release of loadbearing"
+        ]
+    );
+    let listed =
+        |now| project.json("evolve-scores", json!({"now": now}))["malformed"].as_array().unwrap().len();
+    assert_eq!(["2000-01-01", "2098-12-30", "2098-12-31"].map(listed), [2, 2, 1]);
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Evidence;
-use super::proposals::Facts;
+use super::facts::Facts;
 use crate::document::text::Quotable;
 use crate::evidence::{Artifact, Record};
 use crate::host::{Host, time};

@@ -37,7 +37,9 @@ pub fn read_json<T: DeserializeOwned>(files: &dyn Files, path: &str, version: u3
 /// As [`read_json`], in whichever encoding an editor saved it. `name` is for messages.
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], name: &str, version: u32) -> Result<T> {
     let text = document::decode_text(bytes).map_err(|error| error.in_file(name))?;
-    check_version(&text, name, version)?;
+    if let Some(newer) = newer_version(&text, version) {
+        return Err(newer_format(name, newer, version));
+    }
     serde_json::from_str(&text).map_err(|fault| {
         Error::input(
             "bad-json",
@@ -46,20 +48,20 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], name: &str, version: u32) -
     })
 }
 
-fn check_version(json: &str, name: &str, supported: u32) -> Result<()> {
+fn newer_version(json: &str, supported: u32) -> Option<u64> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
     }
-    match serde_json::from_str::<Versioned>(json) {
-        Ok(Versioned { version }) if version > u64::from(supported) => Err(Error::input(
-            "newer-format",
-            format!(
-                "{name} has format version {version}, and this release reads up to {supported}. Upgrade loadbearing."
-            ),
-        )),
-        _ => Ok(()),
-    }
+    let Versioned { version } = serde_json::from_str(json).ok()?;
+    (version > u64::from(supported)).then_some(version)
+}
+
+fn newer_format(name: &str, version: u64, supported: u32) -> Error {
+    let message = format!(
+        "{name} has format version {version}, and this release reads up to {supported}. Upgrade loadbearing."
+    );
+    Error::input("newer-format", message)
 }
 
 /// Indented, with a final newline, so that it diffs well.
@@ -99,6 +101,26 @@ pub struct Lines<T> {
 
 /// Reads JSON Lines; a missing file has none. A line with a newer `version` is an error.
 pub fn read_lines<T: DeserializeOwned>(files: &dyn Files, path: &str, version: u32) -> Result<Lines<T>> {
+    parse_lines(files, path, version, |newer| Err(newer_format(path, newer, version)))
+}
+
+/// As [`read_lines`], for a file that other tools write too. A newer line is listed as malformed.
+pub fn read_shared_lines<T: DeserializeOwned>(
+    files: &dyn Files,
+    path: &str,
+    version: u32,
+) -> Result<Lines<T>> {
+    parse_lines(files, path, version, |newer| {
+        Ok(format!("format version {newer} needs a newer release of loadbearing"))
+    })
+}
+
+fn parse_lines<T: DeserializeOwned>(
+    files: &dyn Files,
+    path: &str,
+    version: u32,
+    newer_fault: impl Fn(u64) -> Result<String>,
+) -> Result<Lines<T>> {
     let bytes = files.read(path)?.unwrap_or_default();
     // A torn write can split a character, which must not make the whole file read as another encoding.
     let text = match bytes.as_slice() {
@@ -108,17 +130,41 @@ pub fn read_lines<T: DeserializeOwned>(files: &dyn Files, path: &str, version: u
         _ => String::from_utf8_lossy(&bytes),
     };
     let mut lines = Lines { records: Vec::new(), malformed: Vec::new() };
-    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+    let text = text.trim_start_matches('\u{feff}');
+    if is_one_document(text) {
+        let fault = "the file is one JSON document, where one object on each line is expected";
+        lines.malformed.push((1, fault.to_owned()));
+        return Ok(lines);
+    }
+    for (line, number) in text.lines().zip(1..) {
         if line.trim().is_empty() {
             continue;
         }
-        check_version(line, path, version)?;
-        match serde_json::from_str(line) {
+        if let Some(newer) = newer_version(line, version) {
+            lines.malformed.push((number, newer_fault(newer)?));
+            continue;
+        }
+        match parse_line(line) {
             Ok(record) => lines.records.push((number, record)),
-            Err(fault) => lines.malformed.push((number, fault.to_string())),
+            Err(fault) => lines.malformed.push((number, fault)),
         }
     }
     Ok(lines)
+}
+
+/// An array, or an indented object such as `jq` prints.
+fn is_one_document(text: &str) -> bool {
+    let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
+    (first == "{" || first.starts_with('[')) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
+fn parse_line<T: DeserializeOwned>(line: &str) -> std::result::Result<T, String> {
+    // Serde would read an array as the record's fields in order.
+    if !line.trim_start().starts_with('{') {
+        return Err("it is not a JSON object".to_owned());
+    }
+    // Serde sees one line, so its own line number is always 1.
+    serde_json::from_str(line).map_err(|fault| fault.to_string().replace(" at line 1 column ", " at column "))
 }
 
 /// Call before writing state. A cloned repository can hold symlinks, and none may redirect state
@@ -174,6 +220,19 @@ mod tests {
         let host = host(&[("a.jsonl", "{\"version\":1}\r\n{\"vers\n\n{\"version\":1}")]);
         let lines = read_lines::<Row>(&*host.files, "a.jsonl", 1).unwrap();
         assert_eq!((lines.records.len(), lines.malformed[0].0), (2, 2));
+    }
+
+    #[test]
+    fn a_fault_names_its_own_line_and_cause() {
+        let faults =
+            |text| read_lines::<Row>(&*host(&[("a.jsonl", text)]).files, "a.jsonl", 1).unwrap().malformed;
+        assert_eq!(
+            faults("{\"version\":1}\n[1]\n{}"),
+            [(2, "it is not a JSON object".into()), (3, "missing field `version` at column 2".into())]
+        );
+        for document in ["[\n{\"version\":1}\n]", "{\n  \"version\": 1\n}\n"] {
+            assert!(matches!(&faults(document)[..], [(1, fault)] if fault.contains("one JSON document")));
+        }
     }
 
     #[test]
