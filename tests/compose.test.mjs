@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { compose, markRetention, retain } from "loadbearing";
 import { checkout, project } from "./support/cli.mjs";
+import { startEndpoint } from "./support/endpoint.mjs";
 
 const RULES = `# Rules
 
@@ -193,6 +194,25 @@ test("retain names a lost block outside a project, and passes with a map and a r
   await succeeds(retain("--map", "--mapped-by", "author", "--drop-rest", "Long."));
   await succeeds(retain("--retention-map", "retention-map.json", ...RULING.slice(2)));
   assert.deepEqual(p.list("."), ["new.md", "old.md", "retention-map.json"]);
+});
+
+test("retain saves a skeleton or an extracted map where it is told to, and replaces one only if asked", async (t) => {
+  const p = project(t, { "old.md": "- Sign commits.\n- Rebase.\n", "new.md": "- Rebase.\n" });
+  const replies = {
+    extractor: { conditions: ["Sign commits."], non_binding: [] },
+    writer: { conditions: [{ disposition: "dropped", span: "", reason: "It is gone." }] },
+  };
+  const endpoint = await startEndpoint({ reply: (role) => replies[role] });
+  t.after(() => endpoint.close());
+  const save = (file, ...flags) =>
+    p.run(["retain", "old.md", "new.md", "--map", "--retention-map", file, ...flags]);
+  assert.deepEqual((await succeeds(save("map.json"))).json, p.readJson("map.json"));
+  const extract = ["--extract", ...endpoint.flags()];
+  const refusals = [await save("map.json", ...extract), await save("old.md", "--restart", ...extract)];
+  assert.deepEqual([...refusals.map(({ code }) => code), endpoint.calls()], [1, 1, 0]);
+  await succeeds(save("map.json", "--restart", ...extract));
+  const [{ quote, disposition }] = p.readJson("map.json").blocks[0].conditions;
+  assert.deepEqual([quote, disposition], ["Sign commits.", "dropped"]);
 });
 
 test("retain reads git revisions from any folder", async (t) => {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::compare::Source;
 use crate::compose::extract;
 use crate::compose::marking::{self, Marking, Worksheet};
@@ -10,7 +9,7 @@ use crate::compose::retention::{Retention, RetentionMap, Rewrite, Ruling};
 use crate::document::Document;
 use crate::host::Host;
 use crate::model::{ModelSettings, Models};
-use crate::store;
+use crate::{Error, Result, store};
 
 /// `old` and `new` are paths, or `REV:path`.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -38,6 +37,10 @@ pub struct RetainMapRequest {
     pub old: String,
     pub new: String,
     pub extract: bool,
+    /// Where to save the map.
+    pub retention_map: Option<String>,
+    /// Lets it replace a map that is there.
+    pub restart: bool,
     pub model: ModelSettings,
 }
 
@@ -61,11 +64,21 @@ pub async fn retain(host: &Host, request: RetainRequest) -> Result<RetainOutcome
 }
 
 pub async fn retain_map(host: &Host, request: RetainMapRequest) -> Result<RetentionMap> {
-    let rewrite = read(host, &request.old, &request.new)?;
-    match request.extract {
-        true => extract::extract(&Models::open(host, &request.model)?, &rewrite).await,
-        false => Ok(rewrite.skeleton()),
+    let (files, rewrite) = (&*host.files, read(host, &request.old, &request.new)?);
+    if let Some(path) = &request.retention_map
+        && RetentionMap::read_if_present(files, path)?.is_some()
+        && !request.restart
+    {
+        return Err(Error::input("map-exists", format!("{path} holds a map. Add --restart to replace it.")));
     }
+    let map = match request.extract {
+        true => extract::extract(&Models::open(host, &request.model)?, &rewrite).await?,
+        false => rewrite.skeleton(),
+    };
+    if let Some(path) = &request.retention_map {
+        store::write_json(files, path, &map)?;
+    }
+    Ok(map)
 }
 
 pub async fn retain_mark(host: &Host, request: RetainMarkRequest) -> Result<Worksheet> {

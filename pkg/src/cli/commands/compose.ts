@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { usageError } from "../../engine/error.ts";
 import type { Cli } from "../cli.ts";
 import { command, type Flags, type Group, type Options } from "../command.ts";
 import { MODEL_OPTIONS, modelSettings } from "../model.ts";
 import type { Marker } from "../retention/marking.ts";
+import { versionName } from "./compare.ts";
 
 const CONSUMER = {
   consumer: { type: "string", value: "NAME", help: "Who reads this rendition, such as claude or codex" },
@@ -194,7 +193,10 @@ export const retain = command({
     "does not. Either may be REV:path. It needs no corpus, no config and no model.",
   options: {
     map: { type: "boolean", help: "Make a map: ask on a terminal, or else print a skeleton" },
-    "retention-map": { type: "path", help: "The map to check, or with --map to save (retention-map.json)" },
+    "retention-map": {
+      type: "path",
+      help: "The map to check, or with --map to save (marks go to retention-map.json)",
+    },
     ...RULING_OPTIONS,
     ...MAP_OPTIONS,
     ...MODEL_OPTIONS,
@@ -205,8 +207,8 @@ export const retain = command({
     'loadbearing retain old.md new.md --retention-map retention-map.json --accept C1 --attestation-text "Drop C1"',
   ],
   async run(cli, [before, after], flags) {
-    const pair = { old: version(cli, before), new: version(cli, after) };
-    const { map, extract, "retention-map": file } = flags;
+    const pair = { old: versionName(cli, before), new: versionName(cli, after) };
+    const { map, extract, restart, "retention-map": file } = flags;
     if (!map) {
       const stray = Object.keys(MAP_OPTIONS).find((name) => name in flags);
       if (stray) throw usageError(`--${stray} goes with --map.`);
@@ -219,13 +221,13 @@ export const retain = command({
         cli.note("\nTo check it, run retain with --retention-map, --accept and --attestation-text.");
       return;
     }
-    await cli.run("retain-map", { ...pair, extract, model: modelSettings(flags) });
+    await cli.run("retain-map", {
+      ...pair,
+      extract,
+      retention_map: file,
+      restart,
+      model: modelSettings(flags),
+    });
+    if (file && !cli.json) cli.note(`Saved in ${file}.`);
   },
 });
-
-/** As in git, the path of `REV:path` starts at the root unless it starts with a dot. */
-function version(cli: Cli, argument: string): string {
-  const [, revision, path] = argument.match(/^([^:]+):(.+)$/) ?? [];
-  if (!revision || !path || isAbsolute(argument) || existsSync(argument)) return cli.path(argument);
-  return `${revision}:${/^\.\.?\//.test(path) ? cli.path(path) : path}`;
-}
