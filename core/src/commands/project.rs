@@ -67,13 +67,13 @@ pub struct ExportRequest {
     /// Documents to include beside those that have cases.
     pub files: Vec<String>,
     /// Where to write it. Only an earlier export is replaced.
-    pub out: String,
+    pub output: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct ExportOutcome {
-    pub out: String,
+    pub output: String,
     pub documents: Vec<String>,
     /// What whoever gets the file can read, in a sentence or two.
     pub contents: String,
@@ -81,11 +81,11 @@ pub struct ExportOutcome {
 
 pub async fn export(host: &Host, request: ExportRequest) -> Result<ExportOutcome> {
     let files = &*host.files;
-    if request.out.is_empty() {
+    if request.output.is_empty() {
         return Err(Error::usage("no-output", "The export needs a path. Name the file to write."));
     }
-    if files.stat(&request.out)?.is_some() && read_bundle(files, &request.out).is_err() {
-        let message = format!("{} exists and is not an earlier export. Name another file.", request.out);
+    if files.stat(&request.output)?.is_some() && read_bundle(files, &request.output).is_err() {
+        let message = format!("{} exists and is not an earlier export. Name another file.", request.output);
         return Err(Error::input("output-exists", message));
     }
     let state = state_paths(files)?;
@@ -100,8 +100,8 @@ pub async fn export(host: &Host, request: ExportRequest) -> Result<ExportOutcome
     for path in documents.iter().chain(&state) {
         bundle.files.insert(path.clone(), Content::of(store::read_bytes(files, path)?));
     }
-    files.write(&request.out, &store::to_json(&bundle))?;
-    Ok(ExportOutcome { out: request.out, documents, contents: describe(&bundle) })
+    files.write(&request.output, &store::to_json(&bundle))?;
+    Ok(ExportOutcome { output: request.output, documents, contents: describe(&bundle) })
 }
 
 fn state_paths(files: &dyn Files) -> Result<Vec<String>> {
@@ -178,7 +178,7 @@ fn read_bundle(files: &dyn Files, path: &str) -> Result<Bundle> {
 impl Outcome for ExportOutcome {
     fn text(&self) -> String {
         let documents: String = self.documents.iter().map(|path| format!("  {path}\n")).collect();
-        format!("Wrote {}.\n{documents}{}", self.out, self.contents)
+        format!("Wrote {}.\n{documents}{}", self.output, self.contents)
     }
 }
 

@@ -93,7 +93,7 @@ fn Export() -> impl IntoView {
         ready.set(None);
     });
     let prepare = move |_| {
-        let request = json!({ "files": app.project.documents.get_untracked(), "out": EXPORT });
+        let request = json!({ "files": app.project.documents.get_untracked(), "output": EXPORT });
         job.run("export", request, move |outcome: ExportOutcome| ready.set(Some(outcome.contents)));
     };
     let offer = move |contents: String| {

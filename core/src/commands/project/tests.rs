@@ -8,7 +8,8 @@ use crate::testing::{host, inputs, seeded};
 const OUT: &str = "/out.json";
 
 fn exported(from: &Host, files: &[&str]) -> Vec<u8> {
-    let request = ExportRequest { files: files.iter().map(|&path| path.into()).collect(), out: OUT.into() };
+    let request =
+        ExportRequest { files: files.iter().map(|&path| path.into()).collect(), output: OUT.into() };
     block_on(export(from, request)).unwrap();
     from.files.read(OUT).unwrap().unwrap()
 }
@@ -59,7 +60,7 @@ fn an_export_takes_the_work_and_what_it_rests_on() {
 fn an_export_replaces_only_an_export() {
     let from = host(&[("a.md", "Mine.")]);
     assert_eq!(exported(&from, &["a.md"]), exported(&from, &["a.md"]));
-    let onto_itself = ExportRequest { files: vec!["a.md".into()], out: "a.md".into() };
+    let onto_itself = ExportRequest { files: vec!["a.md".into()], output: "a.md".into() };
     assert_eq!(block_on(export(&from, onto_itself)).unwrap_err().code, "output-exists");
 }
 

@@ -39,13 +39,12 @@ const run = command({
 });
 
 const record = command({
-  args: ["[PATH]"],
+  args: ["PATH"],
   description:
     "Appends one outcome to .loadbearing/outcomes.jsonl, with the time and the instruction's hash.",
   options: {
     build: { type: "string", value: "ID", help: "The run, pull request or session (required)" },
     signal: { type: "string", choices: ["honored", "violation", "stall"], help: "What happened (required)" },
-    path: { type: "path", help: "The instruction file, if it is not given as PATH" },
     block: {
       type: "string",
       value: "TEXT",
@@ -79,7 +78,7 @@ const record = command({
       at,
       hash,
     } = flags;
-    const what = { build, signal, path: file === undefined ? flags.path : cli.path(file), block, at, hash };
+    const what = { build, signal, path: cli.path(file), block, at, hash };
     return cli.run("evolve-record", {
       ...what,
       severity,

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { resolve, sep } from "node:path";
 import type { TranscriptFilter } from "#types";
-import { usageError } from "../../engine/error.ts";
+import { cancelledError, usageError } from "../../engine/error.ts";
 import type { Sparse } from "../../engine/session.ts";
 import { opencodeFolders } from "../../node/opencode.ts";
 import type { Cli } from "../cli.ts";
@@ -142,7 +142,7 @@ const test = command({
     "Drafts test cases from the evidence of each edit in a proposal, asks you to confirm them, runs them with " +
     "and without the edit, and labels it helped, no change, worse or unmeasured.",
   options: {
-    yes: { type: "boolean", help: "Confirm the cases without asking" },
+    yes: { type: "boolean", short: "y", help: "Confirm the cases without asking" },
     rigor: HARNESS_OPTIONS.rigor,
     agent: AGENT_OPTIONS.agent,
     "agent-timeout": AGENT_OPTIONS["agent-timeout"],
@@ -159,7 +159,7 @@ const test = command({
         throw usageError("The cases need your sign-off. Read them, then run this again with --yes.");
       }
       cli.note(drafted.text);
-      if (!flags.yes && !(await confirm("Run these cases?"))) return;
+      if (!flags.yes && !(await confirm("Run these cases?"))) throw cancelledError();
       await cli.call("learn-cases", { proposal, confirm: true });
     }
     await cli.run("learn-test", { proposal, rigor: flags.rigor, agent: agent(flags), model });

@@ -6,12 +6,12 @@ export const exportProject = command({
     "Writes one file that the web app, or `loadbearing import` elsewhere, can carry on from: every " +
     "document that has cases, each FILE, the files they import, and the cases, proposals and saved " +
     "model calls in .loadbearing/. It holds no endpoint setting and no key.",
-  options: { out: { type: "path", short: "o", help: "The file to write (loadbearing-project.json)" } },
+  options: { output: { type: "path", short: "o", help: "The file to write (loadbearing-project.json)" } },
   examples: ["loadbearing export AGENTS.md"],
-  run: (cli, files, { out }) =>
+  run: (cli, files, { output }) =>
     cli.run("export", {
       files: files.map((file) => cli.path(file)),
-      out: out ?? cli.path("loadbearing-project.json"),
+      output: output ?? cli.path("loadbearing-project.json"),
     }),
 });
 
