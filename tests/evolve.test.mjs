@@ -135,6 +135,39 @@ test("a timeout makes no proposal, and fails evaluate", async (t) => {
   assert.equal((await p.run(["evolve", "evaluate", "AGENTS.md", "--candidate", "new.md", ...flags])).code, 1);
 });
 
+test("an endpoint that refuses the key or is not there fails the run", async (t) => {
+  const { p, endpoint } = await setUp(t, { key: "the-right-key" });
+  await record(p, "pr-1", "violation", "--block", "Check your work");
+  for (const build of ["a", "b", "c"]) await record(p, build, "honored", "--block", "imperative");
+  const run = () => p.run(["evolve", "--cases", "cases.json", "--retries", "0", ...endpoint.flags()]);
+  const refused = await run();
+  assert.equal(refused.code, 1);
+  assert.match(refused.stderr, /answered 401.*\nProposed without a call: evolve-/);
+  await endpoint.close();
+  const absent = await run();
+  assert.equal(absent.code, 1);
+  assert.match(absent.stderr, /Could not connect/);
+});
+
+test("the package remembers a rejected candidate in its state", async () => {
+  const idle = "- Check your work as needed.";
+  const roles = [];
+  const model = async ({ role, system, user }) => {
+    roles.push(role);
+    return role === "writer" ? { reason: "It is vague.", text: idle } : evolveReply(role, system, user);
+  };
+  const outcomes = [await evolve.record(RULES, { build: "1", signal: "violation", block: RULE })];
+  const options = { cases: CASES, model, state: new Map() };
+  const remembered = async () =>
+    (await evolve(RULES, { ...options, outcomes })).rewrite.not_accepted[0].result.remembered;
+  assert.equal(await remembered(), false);
+  roles.length = 0;
+  assert.equal(await remembered(), true);
+  assert.equal((await evolve.evaluate(RULES, RULES.replace(RULE, idle), options)).remembered, true);
+  assert.deepEqual(roles, ["writer"]);
+  await assert.rejects(evolve(RULES, { ...options, outcomes, state: {} }), /`state` must be a Map/);
+});
+
 test("the package has the same functions", async (t) => {
   const model = async ({ role, system, user }) => evolveReply(role, system, user);
   const outcomes = [

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
-import { learn } from "loadbearing";
+import { evolve, learn } from "loadbearing";
 import sqlite from "node-sqlite3-wasm";
 import { project } from "./support/cli.mjs";
 import { startEndpoint } from "./support/endpoint.mjs";
@@ -39,10 +39,16 @@ test("learns from five clients, tests the edits, and remembers a rejection", asy
   const unsigned = await p.run(["learn", "test", id, ...endpoint.flags()]);
   assert.deepEqual([unsigned.code, endpoint.calls("runner")], [2, 0]);
   assert.match(unsigned.stdout, /\[e1\.1\] Add a field/);
+  const declined = p.start(["learn", "test", id, ...endpoint.flags()], { tty: true });
+  await declined.waitFor(/Run these cases\?/);
+  declined.type("n\n");
+  const { code, stdout } = await declined.done;
+  assert.deepEqual([code, /Cancelled/.test(stdout), endpoint.calls("runner")], [1, true, 0]);
   const asked = p.start(["learn", "test", id, ...endpoint.flags()], { tty: true });
   await asked.waitFor(/Run these cases\?/);
   asked.type("y\n");
   assert.match((await asked.done).stdout, /\[e1\] helped[\s\S]*\[e2\] no change/);
+  assert.equal((await p.run(["learn", "test", id, "-y", ...endpoint.flags()])).code, 0);
   assert.match((await p.run(["review", id])).stdout, /client is generated \[helped\]/);
 
   assert.equal((await p.run(["apply", id, "--accept", "e1", "--reject", "e2"])).code, 0);
@@ -63,6 +69,22 @@ test("a dry run needs no endpoint, writes nothing, and prints what is then sent"
   const analyses = endpoint.requests.filter(({ user }) => user.startsWith("<<<trace"));
   assert.equal(analyses.length, 13);
   for (const { system, user } of analyses) assert.ok(dry.stdout.includes(`${system}\n--- user\n${user}`));
+});
+
+test("named transcripts of which none can be read are an error", async (t) => {
+  const p = project(t, {
+    "AGENTS.md": "Be brief.\n",
+    "bad/newer.jsonl": '{"transcript":2}\n',
+    "bad/prose.jsonl": "Dear diary\n",
+    "bad/roles.jsonl": '{"role":"narrator","text":"Once."}\n',
+    "short.jsonl": '{"role":"user","text":"Hello."}\n',
+  });
+  for (const from of ["bad/newer.jsonl", "bad/prose.jsonl", "bad/roles.jsonl", "bad"]) {
+    const { code, stderr } = await p.run(["learn", "--from", from]);
+    assert.deepEqual([code, /No transcript could be read/.test(stderr)], [1, true], from);
+  }
+  assert.equal((await p.run(["learn", "scan", "--from", "bad/newer.jsonl"])).code, 1);
+  assert.equal((await p.run(["learn", "--from", "bad", "--from", "short.jsonl"])).code, 0);
 });
 
 test("finds runs by worktree, clone, age and client folder", async (t) => {
@@ -145,6 +167,12 @@ test("the package learns, tests and decides on texts", async (t) => {
     ["helped", "unmeasured"],
   );
   assert.deepEqual(result.texts, { "AGENTS.md": WITH_RULE });
+  const { targets } = await evolve.targets(INSTRUCTIONS, { outcomes: result.outcomes });
+  assert.deepEqual(targets.map(({ excerpt }) => excerpt.slice(0, 12)).sort(), [
+    "- Add a line",
+    "- When a tes",
+  ]);
+  assert.ok(result.outcomes.every(({ learned }) => learned));
   const [again] = (await learn(WITH_RULE, options)).files;
   assert.deepEqual([again.proposal, again.suppressed], [null, ["Stop resetting the database"]]);
   await assert.rejects(learn(INSTRUCTIONS, { transcripts }), /`model` must be/);

@@ -15,10 +15,11 @@ import type {
 import { usageError } from "../engine/error.ts";
 import type { Session, Sparse } from "../engine/session.ts";
 import { type RunOptions, requireKnown } from "./options.ts";
-import { DEFAULT_PATH, inProject, type Texts, withModel } from "./project.ts";
+import { DEFAULT_PATH, inProject, type Texts, withModel, withState } from "./project.ts";
 
 const CASES = ".loadbearing/cases.json";
 const CANDIDATE = ".loadbearing/candidate.md";
+const STATE = [".loadbearing/evolve/"];
 
 export interface EvolveProject {
   /** The text's name, as the outcomes spell it. The default is `AGENTS.md`. */
@@ -45,12 +46,17 @@ export interface EvolveSelection extends EvolveEvidence {
   reason?: string;
 }
 
-export interface EvolveOptions extends EvolveSelection, RunOptions {
+export interface EvolveRunOptions extends RunOptions {
+  /** Receives the rejected candidates. Pass the same map again and they get no second try. */
+  state?: Map<string, string>;
+}
+
+export interface EvolveOptions extends EvolveSelection, EvolveRunOptions {
   /** Confirmed cases, at least five of them holdout. Without them only reinforcements are proposed. */
   cases?: Sparse<TransferSet>;
 }
 
-export interface EvaluateOptions extends EvolveProject, RunOptions {
+export interface EvaluateOptions extends EvolveProject, EvolveRunOptions {
   cases: Sparse<TransferSet>;
   kind?: "rewrite" | "retire";
   splits?: Split[];
@@ -58,9 +64,14 @@ export interface EvaluateOptions extends EvolveProject, RunOptions {
 
 export interface TrackOptions extends Pick<EvolveEvidence, "path" | "outcomes"> {
   id: string;
-  /** The records in `.loadbearing/applied/`. */
+  /**
+   * The `record` that `loadbearing apply ID --json` prints, which is also kept in `.loadbearing/applied/`:
+   * this proposal's, and any later ones. The library's `evolve` applies nothing, so it makes none.
+   */
   applied: AppliedRecord[];
 }
+
+export type RecordOptions = Sparse<RecordOutcomeRequest>;
 
 export interface EvolveResult extends EvolveOutcome {
   /** Each is made from the text as you gave it, so take one and run again. */
@@ -101,9 +112,10 @@ async function withTexts(session: Session, outcome: EvolveOutcome): Promise<Evol
 /** Scores the text's instructions by their outcomes, and proposes to rewrite, retire or reinforce them. */
 export async function evolve(text: string, options: EvolveOptions): Promise<EvolveResult> {
   const project = () => withOutcomes(text, options);
-  return withModel(options, [...SELECTION, "cases"], project, async (session, model) => {
+  return withModel(options, [...SELECTION, "cases", "state"], project, async (session, model) => {
     const request = { ...selection(options), cases: options.cases && CASES, model };
-    return withTexts(session, (await session.call("evolve", request)).value);
+    const { value } = await withState(session, options.state, STATE, () => session.call("evolve", request));
+    return withTexts(session, value);
   });
 }
 
@@ -128,7 +140,7 @@ evolve.targets = async (text: string, options: EvolveSelection): Promise<Targets
 };
 
 /** Completes an outcome with its time, block id and hash, for you to store. */
-evolve.record = async (text: string, outcome: Sparse<RecordOutcomeRequest>): Promise<OutcomeLine> => {
+evolve.record = async (text: string, outcome: RecordOptions): Promise<OutcomeLine> => {
   const request = { ...outcome, path: outcome?.path ?? DEFAULT_PATH };
   return inProject(
     texts(text, request),
@@ -145,12 +157,13 @@ evolve.evaluate = async (
   const project = () => ({ ...texts(text, options), [CANDIDATE]: candidate });
   return withModel(
     options,
-    ["path", "config", "cases", "kind", "splits"],
+    ["path", "config", "cases", "kind", "splits", "state"],
     project,
     async (session, model) => {
       const { path = DEFAULT_PATH, kind, splits, cases } = options;
       const request = { path, candidate: CANDIDATE, kind, splits, cases: cases && CASES, model };
-      return (await session.call("evolve-evaluate", request)).value;
+      return (await withState(session, options.state, STATE, () => session.call("evolve-evaluate", request)))
+        .value;
     },
   );
 };

@@ -1,11 +1,12 @@
-import type { Case, LearnOutcome, TestEditsOutcome } from "#types";
+import type { Case, LearnOutcome, OutcomeLine, TestEditsOutcome } from "#types";
 import { usageError } from "../engine/error.ts";
 import type { Session } from "../engine/session.ts";
 import type { RunOptions } from "./options.ts";
-import { DEFAULT_PATH, type Texts, withModel } from "./project.ts";
+import { DEFAULT_PATH, type Texts, withModel, withState } from "./project.ts";
 
 const TRANSCRIPTS = "/transcripts";
-const STATE = [".loadbearing/private/learn/", ".loadbearing/proposals/", ".loadbearing/applied/"];
+const OUTCOMES = ".loadbearing/private/outcomes.jsonl";
+const STATE = [".loadbearing/private/learn/", OUTCOMES, ".loadbearing/proposals/", ".loadbearing/applied/"];
 
 export interface LearnOptions extends Omit<RunOptions, "model"> {
   /** Not needed for a dry run. */
@@ -21,7 +22,7 @@ export interface LearnOptions extends Omit<RunOptions, "model"> {
   budget?: number;
   minEvidence?: number;
   maxEdits?: number;
-  /** Receives the analyses, the gap ledger and the decisions. Pass the same map again to build on them. */
+  /** Receives the analyses, the outcomes, the gap ledger and the decisions. Pass the same map again to build on them. */
   state?: Map<string, string>;
   /** Given, each edit is tested. It receives the drafted cases, and returns those that a person approves. */
   confirmCases?: (cases: Case[]) => Case[] | Promise<Case[]>;
@@ -29,7 +30,7 @@ export interface LearnOptions extends Omit<RunOptions, "model"> {
   decide?: (result: LearnResult) => LearnDecisions | Promise<LearnDecisions>;
 }
 
-interface LearnDecisions {
+export interface LearnDecisions {
   /** Ids of edits, or `all`. */
   accept?: string[];
   reject?: string[];
@@ -41,6 +42,8 @@ export interface LearnResult extends LearnOutcome {
   tests: TestEditsOutcome | null;
   /** The new text of each file that the accepted edits change, by path. */
   texts: Texts;
+  /** What the transcripts show about each rule, with those in `state`. `evolve` takes them as they are. */
+  outcomes: OutcomeLine[];
 }
 
 const OWN = [
@@ -64,17 +67,18 @@ export async function learn(text: string, options: LearnOptions): Promise<LearnR
     `.agents/skills/${name}/SKILL.md`,
     skill,
   ]);
-  const texts = () => ({ ...Object.fromEntries([...(state ?? []), ...skillFiles]), [path]: text });
+  const texts = () => ({ ...Object.fromEntries(skillFiles), [path]: text });
   const settings = { budget: options.budget, min_evidence: options.minEvidence, max_edits: options.maxEdits };
   const unused = async () => "";
   const withAnyModel = { ...options, model: options.model ?? (dryRun ? unused : undefined) } as LearnOptions &
     RunOptions;
 
-  return withModel(withAnyModel, OWN, texts, async (session, model) => {
-    try {
+  return withModel(withAnyModel, OWN, texts, (session, model) =>
+    withState(session, state, STATE, async () => {
       const from = addTranscripts(session, options.transcripts);
       const request = { files: [path], transcripts: { from }, settings, dry_run: dryRun, model };
-      const result: LearnResult = { ...(await session.call("learn", request)).value, tests: null, texts: {} };
+      const { value } = await session.call("learn", request);
+      const result: LearnResult = { ...value, tests: null, texts: {}, outcomes: outcomes(session) };
       const [learned] = result.files;
       const id = learned?.proposal?.summary.id;
       if (!learned || !id) return result;
@@ -94,10 +98,8 @@ export async function learn(text: string, options: LearnOptions): Promise<LearnR
           result.texts[file.path] = session.readText(file.path) ?? "";
       }
       return result;
-    } finally {
-      if (state && !session.trapped) saveState(session, state);
-    }
-  });
+    }),
+  );
 }
 
 function addTranscripts(session: Session, transcripts: LearnOptions["transcripts"]): string[] {
@@ -110,8 +112,7 @@ function addTranscripts(session: Session, transcripts: LearnOptions["transcripts
   });
 }
 
-function saveState(session: Session, state: Map<string, string>): void {
-  for (const path of session.paths().filter((path) => STATE.some((folder) => path.startsWith(folder)))) {
-    state.set(path, session.readText(path) ?? "");
-  }
+function outcomes(session: Session): OutcomeLine[] {
+  const lines = (session.readText(OUTCOMES) ?? "").split("\n");
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
 }

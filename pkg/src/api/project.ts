@@ -53,3 +53,22 @@ function saveJournal(session: Session, journal: Map<string, string>): void {
     }
   }
 }
+
+/** Runs `work` with the files of `state` whose paths start with one of `kept`, and puts them back after it. */
+export async function withState<T>(
+  session: Session,
+  state: Map<string, string> | undefined,
+  kept: string[],
+  work: () => Promise<T>,
+): Promise<T> {
+  if (state === undefined) return work();
+  if (typeof state?.set !== "function") throw usageError("`state` must be a Map.");
+  const isKept = (path: string) => kept.some((start) => path.startsWith(start));
+  for (const [path, text] of state) if (isKept(path)) session.write(path, text);
+  try {
+    return await work();
+  } finally {
+    const paths = session.trapped ? [] : session.paths();
+    for (const path of paths.filter(isKept)) state.set(path, session.readText(path) ?? "");
+  }
+}
