@@ -11,23 +11,10 @@ use crate::harness::OnDemandFile;
 const PLACEHOLDER: &str = "{file}";
 const LONGEST_POINTER: usize = 500;
 
-/// A covered section, or a bare heading whose subsections are all movable. Never the title.
+/// A covered section, but never the title.
 pub(super) fn is_movable(document: &Document, passages: &Passages, index: usize) -> bool {
-    let section = &document.sections()[index];
-    let mut below = document
-        .sections()
-        .iter()
-        .enumerate()
-        .skip(index + 1)
-        .take_while(|(_, s)| s.blocks.start < section.subtree_end);
-    let is_bare = |section: &crate::document::Section| {
-        section.blocks.len() == 1 && section.subtree_end > section.blocks.end
-    };
-    let is_title = index == 1 && section.subtree_end == document.blocks().len();
-    index > 0
-        && !is_title
-        && (passages.is_covered(index)
-            || (is_bare(section) && below.all(|(i, s)| passages.is_covered(i) || is_bare(s))))
+    let is_title = index == 1 && document.sections()[index].subtree_end == document.blocks().len();
+    index > 0 && !is_title && passages.is_covered(index)
 }
 
 /// The blocks of a run that stay in the document even though their section moves.

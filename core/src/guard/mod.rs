@@ -3,6 +3,7 @@
 //!
 //! [`Guard`] binds every proposal. [`Passages`] adds the rules of `distill`.
 
+mod examples;
 mod passages;
 mod regions;
 pub mod relocation;

@@ -71,7 +71,9 @@ pub struct Passage {
 pub struct Passages<'a> {
     pub(super) document: &'a Document,
     all: Vec<Passage>,
-    /// By section: whether it holds a tested passage.
+    /// The blocks of each tagged example.
+    pub(super) examples: Vec<Span>,
+    /// By section: whether cases exercise it.
     covered: Vec<bool>,
 }
 
@@ -94,11 +96,7 @@ impl<'a> Passages<'a> {
     /// `tested` holds the quotes of the baseline's disciplines.
     pub fn new(guard: &Guard<'a>, tested: &[Span]) -> Self {
         let document = guard.document;
-        let mut covered = vec![false; document.sections().len()];
-        tested
-            .iter()
-            .flat_map(|span| document.blocks_in(span))
-            .for_each(|block| covered[document.blocks()[block].section] = true);
+        let (covered, examples) = (covered_sections(document, tested), super::examples::find(document));
         let scars = check::findings(document).into_iter().filter(check::Finding::is_battle_scar);
         let scars =
             Marks::new(document, scars.flat_map(|scar| scar.reason_spans.into_iter().chain([scar.span])));
@@ -114,14 +112,17 @@ impl<'a> Passages<'a> {
             let is_code = block.kind == BlockKind::Code;
             let is_prose =
                 matches!(block.kind, BlockKind::Paragraph | BlockKind::ListItem | BlockKind::TableRow);
+            let example = examples.get(examples.partition_point(|example| example.end <= index));
+            let in_example = example.is_some_and(|example| example.contains(&index));
             let is_structure = !is_prose
+                && !in_example
                 && !matches!(block.kind, BlockKind::Code | BlockKind::Divider | BlockKind::TableHead);
             for span in if is_prose { document.sentences(index) } else { vec![block.span.clone()] } {
                 // Code that follows an untested instruction is the rest of that instruction.
                 let introduced = |lead: &Passage| lead.is_instruction && !tested.touch(&lead.span);
                 let is_instruction = match is_code {
                     true => all.last().is_some_and(introduced),
-                    false => is_prose && check::is_instruction(document, index, span.clone()),
+                    false => is_prose && !in_example && check::is_instruction(document, index, span.clone()),
                 };
                 let standing = match () {
                     _ if protected.touch(&span) => Standing::Locked(LockReason::Protected),
@@ -142,7 +143,7 @@ impl<'a> Passages<'a> {
                 all.push(Passage { block: index, span, standing, is_instruction });
             }
         }
-        Self { document, all, covered }
+        Self { document, all, examples, covered }
     }
 
     /// As if every instruction were tested, for edits that are offered without evidence.
@@ -185,6 +186,25 @@ impl<'a> Passages<'a> {
     pub fn is_covered(&self, section: usize) -> bool {
         self.covered[section]
     }
+}
+
+/// A section is covered if it holds a tested passage, or if all its subsections are covered. The
+/// title's section speaks for the whole file, so it needs a passage of its own.
+fn covered_sections(document: &Document, tested: &[Span]) -> Vec<bool> {
+    let sections = document.sections();
+    let mut covered = vec![false; sections.len()];
+    for block in tested.iter().flat_map(|span| document.blocks_in(span)) {
+        covered[document.blocks()[block].section] = true;
+    }
+    let mut all_below: Vec<Option<bool>> = vec![None; sections.len()];
+    for (index, section) in sections.iter().enumerate().skip(1).rev() {
+        let is_title = section.parent.is_none() && section.level == 1;
+        covered[index] |= !is_title && all_below[index] == Some(true);
+        if let Some(parent) = section.parent {
+            all_below[parent] = Some(all_below[parent].unwrap_or(true) && covered[index]);
+        }
+    }
+    covered
 }
 
 /// Whether the sentence introduces what follows it.

@@ -72,6 +72,7 @@ impl Passages<'_> {
                 })?;
             }
         }
+        self.check_examples(blocks, &new)?;
         let old = document.blocks()[blocks.start].span.start..document.blocks()[blocks.end - 1].span.end;
         self.check_nothing_invented(document.slice(&old), blocks, &new)?;
         if let (Some(line), None) = (dangling(candidate, span.end), dangling(document, old.end)) {
@@ -87,6 +88,23 @@ impl Passages<'_> {
                 Err(Breach::about("lead-in", "What it holds stays, but not", document.block_text(parent)))
             }
             _ => Ok(()),
+        }
+    }
+
+    fn check_examples(&self, blocks: &Span, new: &Replacement) -> Result<(), Breach> {
+        let document = self.document;
+        let stays = |block: usize| {
+            !blocks.contains(&block) || new.folded.contains(&fold_whitespace(document.block_text(block)))
+        };
+        let is_split =
+            |example: &&Span| (example.start..example.end).any(|block| stays(block) != stays(example.start));
+        match self.examples.iter().find(is_split) {
+            Some(example) => Err(Breach::about(
+                "example",
+                "An example stays whole or goes whole, tags and caption included",
+                document.block_text(example.start + 1),
+            )),
+            None => Ok(()),
         }
     }
 

@@ -69,6 +69,25 @@ fn ruling(opening: &str, text: &str) -> &'static str {
 }
 
 #[test]
+fn a_tagged_example_goes_whole_and_a_section_is_covered_by_its_subsections() {
+    let file = "# Shop\n\nThe shop is old.\n\n## Cycle\n\nThe cycle is short.\n\n### Test\n\nWrite one test.\n\n\
+                <Bad>\n```js\ntest()\n```\nVague name\n</Bad>\n\n<Good>\n```js\nit()\n```\nName the behaviour.\n</Good>\n";
+    let document = Document::parse(file).unwrap();
+    let guard = Guard::new(&*host(&[]).files, "AGENTS.md", &document).unwrap();
+    let passages = Passages::new(&guard, &Quotable::new(file).find_all("Write one test."));
+    let dropping = |blocks: Span| {
+        let edit = document.replacement(&blocks, "");
+        let span = edit.span.start..edit.span.start + edit.text.len();
+        let checked = passages.check_rewrite(&blocks, &guard.check(&[edit]).unwrap(), &span);
+        checked.map_or_else(|breach| breach.rule, |()| "ok")
+    };
+    assert_eq!(
+        [1..2, 3..4, 6..10, 7..8, 6..9, 10..14].map(dropping),
+        ["uncovered-section", "ok", "ok", "example", "example", "structure"]
+    );
+}
+
+#[test]
 fn each_rule_of_distill_rejects_by_name() {
     let table = [
         ("Run", "Run `make test` in 2 shells, unless clean.", "ok"),
