@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::document::text::count;
+use crate::harness::Loader;
 use crate::host::{Files, Host, path};
 use crate::store::{self, Transaction};
 use crate::{Error, Result};
@@ -118,7 +119,7 @@ fn state_paths(files: &dyn Files) -> Result<Vec<String>> {
     Ok(found)
 }
 
-/// The named documents, those that have cases, and the instruction files that any of them imports.
+/// The named documents, those that have cases, and the instruction files that any of them imports or refers to.
 fn document_paths(host: &Host, named: &[String], state: &[String]) -> Result<Vec<String>> {
     let files = &*host.files;
     let mut found = BTreeSet::new();
@@ -138,11 +139,11 @@ fn document_paths(host: &Host, named: &[String], state: &[String]) -> Result<Vec
             continue;
         }
         // Text that does not parse has no imports to follow, but must still be saved.
+        let Ok(document) = store::read_document(files, &path) else { continue };
         let imports =
-            store::read_document(files, &path).map(|document| document.imports()).unwrap_or_default();
-        queue.extend(
-            imports.iter().map(|import| path::join(path::parent(&path), &import.path)).filter(present),
-        );
+            document.imports().into_iter().map(|import| path::join(path::parent(&path), &import.path));
+        let references = Loader { files, path: &path, client: None }.load(&document).on_demand;
+        queue.extend(imports.chain(references.into_iter().map(|file| file.path)).filter(present));
     }
     Ok(found.into_iter().collect())
 }

@@ -38,6 +38,14 @@ fn documents_arrive_byte_for_byte() {
 }
 
 #[test]
+fn a_file_loaded_on_demand_travels_with_its_document() {
+    let from = host(&[("s/SKILL.md", "Read `references/a.md`."), ("s/references/a.md", "Be brief.")]);
+    let into = host(&[]);
+    imported(&into, &exported(&from, &["s/SKILL.md"]), ImportRequest::default()).unwrap();
+    assert_eq!(text(&into, "s/references/a.md").unwrap(), "Be brief.");
+}
+
+#[test]
 fn an_export_takes_the_work_and_what_it_rests_on() {
     let from = host(&[
         ("docs/AGENTS.md", "See @style.md, @../.env and @AGENTS.md."),
