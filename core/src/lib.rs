@@ -11,6 +11,7 @@ pub mod compare;
 pub mod compose;
 pub mod config;
 pub mod corpus;
+pub mod demo;
 pub mod diff;
 pub mod distill;
 pub mod document;

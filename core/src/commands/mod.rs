@@ -9,6 +9,7 @@ pub mod check;
 pub mod clarify;
 pub mod compare;
 pub mod compose;
+pub mod demo;
 pub mod distill;
 pub mod endpoint;
 pub mod evolve;
@@ -83,6 +84,7 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
         clarify::COMMANDS,
         compare::COMMANDS,
         compose::COMMANDS,
+        demo::COMMANDS,
         distill::COMMANDS,
         endpoint::COMMANDS,
         evolve::COMMANDS,

@@ -32,6 +32,7 @@ export const registry: Record<string, Entry> = {
   review: { topic: "decide", summary: "List proposals, or accept and reject the edits of one", load: async () => (await import("./commands/proposal.ts")).review },
   apply: { topic: "decide", summary: "Write a proposal into your files", load: async () => (await import("./commands/proposal.ts")).apply },
   undo: { topic: "decide", summary: "Take an applied proposal back", load: async () => (await import("./commands/proposal.ts")).undo },
+  demo: { topic: "other", summary: "Replay a recorded run, with no model or key", load: async () => (await import("./commands/demo.ts")).demo },
   ui: { topic: "other", summary: "Serve the web app on this machine", load: async () => (await import("./commands/ui.ts")).ui },
   export: { topic: "other", summary: "Save the project as one file, for the web app or another machine", load: async () => (await import("./commands/project.ts")).exportProject },
   import: { topic: "other", summary: "Carry on from an exported project", load: async () => (await import("./commands/project.ts")).importProject },
