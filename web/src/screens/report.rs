@@ -82,7 +82,8 @@ fn show(report: ReportOutcome, proposal: Option<String>) -> AnyView {
 }
 
 fn share(report: StoredValue<ReportOutcome>) -> AnyView {
-    let formats: [(&str, &str, fn(&ReportOutcome) -> &str); 3] = [
+    type Rendering = fn(&ReportOutcome) -> &str;
+    let formats: [(&str, &str, Rendering); 3] = [
         ("Download HTML", "html", |report| &report.html),
         ("Download Markdown", "md", |report| &report.markdown),
         ("Download JSON", "json", |report| &report.json),

@@ -12,7 +12,7 @@ pub use editor::EditorHandle;
 pub use fields::{Checkbox, ClientSelect, Select, TextArea, TextField, options};
 pub use files::{FilePicker, PickedFile, read_files};
 pub use layout::{Badge, Empty, Meter, Notice, Page, Stat};
-pub use needs::{NeedsDocument, NeedsEndpoint};
+pub use needs::{NeedsDocument, NeedsEndpoint, NoDocument};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tone {

@@ -12,12 +12,16 @@ pub fn NeedsDocument(children: ChildrenFn) -> impl IntoView {
     let present = Memo::new(move |_| document.with(Option::is_some));
     move || match present.get() {
         true => children(),
-        false => view! {
-            <Empty title="No document yet" text="Open or write an instruction file first.">
-                <a class="button primary" href="#/write">"Open a file"</a>
-            </Empty>
-        }
-        .into_any(),
+        false => view! { <NoDocument /> }.into_any(),
+    }
+}
+
+#[component]
+pub fn NoDocument() -> impl IntoView {
+    view! {
+        <Empty title="No document yet" text="Open or write an instruction file first.">
+            <a class="button primary" href="#/write">"Open a file"</a>
+        </Empty>
     }
 }
 

@@ -11,9 +11,7 @@ use serde_json::{Value, json};
 
 use crate::job::{Job, JobStatus, Query};
 use crate::state::{App, OnShow};
-use crate::ui::{
-    EditorHandle, Empty, Meter, NeedsDocument, NeedsEndpoint, Notice, Page, Tone, cost, counted,
-};
+use crate::ui::{EditorHandle, Empty, Meter, NeedsEndpoint, NoDocument, Notice, Page, Tone, cost, counted};
 use form::Form;
 
 /// What the parts of this screen share.
@@ -59,9 +57,7 @@ pub fn view() -> AnyView {
     let present = Memo::new(move |_| document.with(Option::is_some));
     (move || match present.get() {
         true => view! { <Workspace /> }.into_any(),
-        false => {
-            view! { <Page title="Cases" lead=LEAD><NeedsDocument>{()}</NeedsDocument></Page> }.into_any()
-        }
+        false => view! { <Page title="Cases" lead=LEAD><NoDocument /></Page> }.into_any(),
     })
     .into_any()
 }
