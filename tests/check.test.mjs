@@ -188,3 +188,13 @@ test("a flood of findings is counted in full and listed in part", async (t) => {
   assert.match((await p.run(["check", "a.md", "--format", "github"])).stdout, /5 more are not listed.*\n$/);
   assert.equal((await p.run(["check", "a.md", "--json"])).json.files[0].findings.length, 1005);
 });
+
+test("a result of several megabytes is printed whole, whatever the width of its characters", async (t) => {
+  const titles = Array.from({ length: 6000 }, (_, n) => `${n} ${"é⚓🚢".repeat(40)}`);
+  const where = project(t, { "CLAUDE.md": titles.map((title) => `# ${title}\n`).join("") });
+  const { json } = await where.run(["check", "--json"]);
+  assert.deepEqual(
+    json.files[0].sections.map(({ name }) => name),
+    titles,
+  );
+});

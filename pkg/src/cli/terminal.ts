@@ -6,6 +6,9 @@ import { errorCode } from "../node/paths.ts";
 const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 const closed = new Set<number>();
+const encoder = new TextEncoder();
+/** A result can be over 100 MB, so it is encoded a piece at a time and never copied whole. */
+const piece = new Uint8Array(2 ** 20);
 
 /** Spells out control characters and bidirectional overrides. The spelling is JSON's, so JSON stays valid. */
 export function printable(text: string): string {
@@ -18,7 +21,14 @@ export function writeRaw(descriptor: 1 | 2, text: string): void {
   // Only Node's streams convert UTF-8 for a Windows console.
   if (process.platform === "win32")
     return void (descriptor === 1 ? process.stdout : process.stderr).write(text);
-  const bytes = Buffer.from(text);
+  for (let rest = text; rest; ) {
+    const { read, written } = encoder.encodeInto(rest, piece);
+    writeBytes(descriptor, piece.subarray(0, written));
+    rest = rest.slice(read);
+  }
+}
+
+function writeBytes(descriptor: 1 | 2, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length && !closed.has(descriptor); ) {
     try {
       written += writeSync(descriptor, bytes, written);
@@ -32,7 +42,9 @@ export function writeRaw(descriptor: 1 | 2, text: string): void {
 }
 
 function writeLine(descriptor: 1 | 2, text: string): void {
-  if (text) writeRaw(descriptor, printable(text.endsWith("\n") ? text : `${text}\n`));
+  if (!text) return;
+  writeRaw(descriptor, printable(text));
+  if (!text.endsWith("\n")) writeRaw(descriptor, "\n");
 }
 
 export function printResult(text: string): void {
