@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use loadbearing_core::commands::{self, Response};
-use loadbearing_core::host::{Files, Host, MemoryFiles, Task};
+use loadbearing_core::host::{Files, MemoryFiles, Task};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -68,10 +68,7 @@ impl Run {
     pub fn new(project: &Project, host: JsHost, name: String, request: String) -> Self {
         let operations = Rc::new(Operations::new(host));
         let host = host::adapt(project.files.clone(), operations.clone());
-        let task = Box::pin(async move {
-            recover(&host, &name)?;
-            commands::run(&host, &name, &request).await
-        });
+        let task = Box::pin(async move { commands::run(&host, &name, &request).await });
         Self { task, operations, woken: Arc::new(Woken(AtomicBool::new(true))) }
     }
 
@@ -90,15 +87,6 @@ impl Run {
     pub fn settle(&self, id: u32, value: JsValue, failure: Option<String>) {
         self.operations.settle(id, failure.map_or(Ok(value), Err));
     }
-}
-
-/// `check` and `explain` never write, so they leave an interrupted change for the next command.
-fn recover(host: &Host, command: &str) -> loadbearing_core::Result<()> {
-    let read_only = command.starts_with("check") || command.starts_with("explain");
-    if !read_only && loadbearing_core::store::recover(&*host.files)? {
-        host.warn("An earlier change was interrupted. Its files are back as they were before it.");
-    }
-    Ok(())
 }
 
 struct Woken(AtomicBool);

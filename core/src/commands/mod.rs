@@ -102,8 +102,8 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
 pub async fn run(host: &Host, name: &str, request: &str) -> Result<Response> {
     let unknown = || Error::usage("unknown-command", format!("There is no command {name:?}. See --help."));
     let command = all().find(|command| command.name == name).ok_or_else(unknown)?;
-    // `check` promises to change nothing.
-    if name != "check" && store::recover(&*host.files)? {
+    // These two promise to change nothing, so they leave an interrupted change for the next command.
+    if !matches!(name, "check" | "explain") && store::recover(&*host.files)? {
         host.warn("An earlier change was interrupted, and its files have been put back.");
     }
     (command.run)(host, request).await
