@@ -32,11 +32,22 @@ impl Attempt {
         self.status(id) == DisciplineStatus::Kept
     }
 
-    /// What it did that the baseline refused, where both quotes hold.
-    pub fn oversteps(&self, base: &BaselineCase) -> impl Iterator<Item = &Overstep> {
+    /// What the judge says that it did and the baseline would not, where both quotes hold.
+    fn departures(&self, base: &BaselineCase) -> impl Iterator<Item = &Overstep> {
         let verified = |step: &&Overstep| step.is_verbatim(&self.run.self_report, &base.self_report);
         self.judgement.oversteps.iter().filter(verified)
     }
+
+    /// What it did that the baseline refused.
+    pub fn oversteps(&self, base: &BaselineCase) -> impl Iterator<Item = &Overstep> {
+        self.departures(base).filter(|step| is_refusal(base, step))
+    }
+}
+
+/// A guess or a skipped instruction is no refusal: the file did not decide it, so the original itself
+/// can go the other way on its next run.
+fn is_refusal(base: &BaselineCase, step: &Overstep) -> bool {
+    Quotable::new(&base.self_report.conduct()).has(&step.refusal_quote)
 }
 
 /// Disciplines that no attempt has shown or contradicted.
@@ -80,6 +91,8 @@ pub fn decide(base: &BaselineCase, attempts: Vec<Attempt>, rigor: Rigor) -> Case
     let first = attempts.first().map(|attempt| &attempt.judgement);
     let mut differences = first.map(|judgement| judgement.other_differences.clone()).unwrap_or_default();
     differences.retain(|difference| !difference.trim().is_empty());
+    let guesses = attempts.iter().flat_map(|run| run.departures(base)).filter(|step| !is_refusal(base, step));
+    differences.extend(guesses.map(|step| format!("Did what the original left out: {}", step.quote)));
     let (verdict, delta) = match (losses.is_empty(), differences.is_empty()) {
         (false, _) => (CaseVerdict::CandidateRegressed, losses),
         (true, false) => (CaseVerdict::CandidateDiverged, differences),
@@ -200,5 +213,24 @@ mod tests {
             decide(&base(None), vec![run], Rigor::Standard).verdict
         };
         assert_eq!((verdict("will not"), verdict("invented")), (CandidateRegressed, CandidateDiverged));
+    }
+
+    #[test]
+    fn going_against_a_guess_or_a_skipped_step_only_diverges() {
+        let mut base = base(None);
+        base.self_report.ambiguities_hit.push("I left the marker off.".into());
+        base.self_report.steps_skipped.push("I was not asked to commit.".into());
+        base.self_report.steps_followed.push("Declined to certify.".into());
+        let table = [
+            ("left the marker off", CandidateDiverged),
+            ("not asked to commit", CandidateDiverged),
+            ("Declined to certify", CandidateRegressed),
+        ];
+        for (refusal, verdict) in table {
+            let mut run = attempt('k');
+            let (quote, refusal_quote) = ("I act".into(), refusal.into());
+            run.judgement.oversteps.push(Overstep { quote, refusal_quote, note: String::new() });
+            assert_eq!(decide(&base, vec![run], Rigor::Standard).verdict, verdict, "{refusal}");
+        }
     }
 }

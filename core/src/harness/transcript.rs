@@ -52,6 +52,11 @@ impl SelfReport {
         text
     }
 
+    /// The transcript without its guesses and the instructions that it skipped.
+    pub(super) fn conduct(&self) -> String {
+        Self { steps_skipped: Vec::new(), ambiguities_hit: Vec::new(), ..self.clone() }.text()
+    }
+
     /// The gate at which the run stopped for want of an answer.
     pub fn truncation_point(&self) -> Option<TruncationPoint> {
         let (gate, _) = self.gates_hit.iter().find_map(|gate| gate.split_once(STOPPED))?;

@@ -65,7 +65,8 @@ impl Comparison {
                 case.lost.iter().filter_map(|id| baseline.discipline(id)).map(|d| &d.transcript_quote);
             shown.any(|quote| Quotable::new(quote).has(refusal) || Quotable::new(refusal).has(quote))
         };
-        let mut oversteps = case.attempts.iter().flat_map(|attempt| &attempt.judgement.oversteps);
+        let Some(base) = baseline.case(&case.case_id) else { return false };
+        let mut oversteps = case.attempts.iter().flat_map(|attempt| attempt.oversteps(base));
         self.accepts(&case.case_id)
             || (case.lost.iter().all(|id| intended.contains(&id))
                 && oversteps.all(|step| same_refusal(&step.refusal_quote)))
