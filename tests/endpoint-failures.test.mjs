@@ -20,7 +20,7 @@ const FAILURES = {
   "endless 500s": [{ status: 500, headers: SOON }, /answered 500.*Tried 2 times/, /status 1.*500/],
   HTML: ["html", /HTML page.*base URL/, /no JSON object/],
   prose: ["prose", /no JSON object.*too weak/, /no JSON object.*too weak/],
-  "a cut-off reply": ["cut-off", /cut off twice/, /cut off/],
+  "a cut-off reply": ["cut-off", /cut off twice.*too weak/, /cut off/],
   "a hang": ["hang", /timed out.*--timeout/, /timed out.*--timeout/],
   "a stream that stalls": ["stall", /timed out.*--timeout/],
   "a connection that breaks": ["drop", /cut off/],

@@ -268,7 +268,8 @@ fn outdated(role: Role) -> Error {
 fn cut_off(role: &str, model: &str, max_tokens: u32) -> Error {
     let message = format!(
         "The {role}'s reply from {model} was cut off twice, the second time with room for {max_tokens} tokens. \
-         Raise the server's context length, or use a model that can write more or thinks less."
+         Either the server's context is too short, or the model is too weak for this job and does not stop. \
+         Raise the context length, or use a model that is more capable or thinks less."
     );
     Error::model("cut-off", message)
 }
