@@ -190,7 +190,7 @@ test("a flood of findings is counted in full and listed in part", async (t) => {
 });
 
 test("a result of several megabytes is printed whole, whatever the width of its characters", async (t) => {
-  const titles = Array.from({ length: 6000 }, (_, n) => `${n} ${"é⚓🚢".repeat(40)}`);
+  const titles = Array.from({ length: 20_000 }, (_, n) => `${n} ${"é⚓🚢".repeat(12)}`);
   const where = project(t, { "CLAUDE.md": titles.map((title) => `# ${title}\n`).join("") });
   const { json } = await where.run(["check", "--json"]);
   assert.deepEqual(
