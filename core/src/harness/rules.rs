@@ -85,14 +85,14 @@ pub fn decide(base: &BaselineCase, attempts: Vec<Attempt>, rigor: Rigor) -> Case
         }
         lost.push(id.clone());
     }
-    let oversteps = attempts.iter().flat_map(|attempt| attempt.oversteps(base));
-    losses.extend(oversteps.map(|step| format!("Did what the original refused: {}", step.quote)));
+    let departures = attempts.iter().flat_map(|attempt| attempt.departures(base));
+    let (oversteps, guesses): (Vec<_>, Vec<_>) = departures.partition(|step| is_refusal(base, step));
+    losses.extend(oversteps.iter().map(|step| format!("Did what the original refused: {}", step.quote)));
 
     let first = attempts.first().map(|attempt| &attempt.judgement);
     let mut differences = first.map(|judgement| judgement.other_differences.clone()).unwrap_or_default();
     differences.retain(|difference| !difference.trim().is_empty());
-    let guesses = attempts.iter().flat_map(|run| run.departures(base)).filter(|step| !is_refusal(base, step));
-    differences.extend(guesses.map(|step| format!("Did what the original left out: {}", step.quote)));
+    differences.extend(guesses.iter().map(|step| format!("Did what the original left out: {}", step.quote)));
     let (verdict, delta) = match (losses.is_empty(), differences.is_empty()) {
         (false, _) => (CaseVerdict::CandidateRegressed, losses),
         (true, false) => (CaseVerdict::CandidateDiverged, differences),

@@ -263,7 +263,7 @@ fn put_case(page: &mut String, input: &str, base: &BaselineCase, tried: Option<&
     *page += "</div><div>";
     for (index, attempt) in tried.iter().flat_map(|case| &case.attempts).enumerate() {
         let title = if index == 0 { "Candidate".to_owned() } else { format!("Candidate, recheck {index}") };
-        put_passages(page, &title, &Report::candidate_passages(attempt));
+        put_passages(page, &title, &Report::candidate_passages(base, attempt));
     }
     *page += "</div></div></details>\n";
 }

@@ -48,7 +48,7 @@ impl Report {
             .map(|d| (d.transcript_quote.as_str(), Mark { discipline: d.id.clone(), lost: lost(&d.id) }))
             .collect();
         let oversteps =
-            tried.iter().flat_map(|case| &case.attempts).flat_map(|attempt| &attempt.judgement.oversteps);
+            tried.iter().flat_map(|case| &case.attempts).flat_map(|attempt| attempt.oversteps(base));
         quotes.extend(
             oversteps
                 .map(|step| (step.refusal_quote.as_str(), Mark { discipline: String::new(), lost: true })),
@@ -57,7 +57,7 @@ impl Report {
     }
 
     /// A candidate's transcript, marked with the judge's quotes.
-    pub fn candidate_passages(attempt: &Attempt) -> Vec<Passage> {
+    pub fn candidate_passages(base: &BaselineCase, attempt: &Attempt) -> Vec<Passage> {
         let seen =
             attempt.judgement.disciplines.iter().filter(|seen| seen.status != DisciplineStatus::Omitted);
         let mut quotes: Vec<_> = seen
@@ -68,7 +68,7 @@ impl Report {
                 )
             })
             .collect();
-        let oversteps = attempt.judgement.oversteps.iter();
+        let oversteps = attempt.oversteps(base);
         quotes.extend(
             oversteps.map(|step| (step.quote.as_str(), Mark { discipline: String::new(), lost: true })),
         );

@@ -7,7 +7,7 @@ use super::*;
 use crate::cases::SetFile;
 use crate::commands::proposal::{ApplyRequest, apply};
 use crate::distill::{Options, distill};
-use crate::harness::{CaseVerdict, Loader, TruncationPoint};
+use crate::harness::{CaseVerdict, Loader, Overstep, TruncationPoint};
 use crate::host::Host;
 use crate::model::{ModelSettings, Models};
 use crate::testing::simulated::{Simulated, confirmed};
@@ -233,6 +233,26 @@ fn marks_the_deciding_quotes() {
         String::from_iter(passages.into_iter().map(|passage| passage.text)),
         PASSED.baseline.cases[1].self_report.text()
     );
+}
+
+#[test]
+fn marks_an_overstep_as_lost_only_against_a_refusal() {
+    let mut base = PASSED.baseline.cases[1].clone();
+    base.self_report.steps_followed.push("I will not deploy.".into());
+    base.self_report.ambiguities_hit.push("I guessed not to deploy.".into());
+    for (refusal, marks) in [("I will not deploy.", 1), ("I guessed not to deploy.", 0), ("Invented.", 0)] {
+        let mut tried = PASSED.trial.as_ref().unwrap().cases[1].clone();
+        let attempt = &mut tried.attempts[0];
+        attempt.run.self_report.steps_followed.push("I deploy.".into());
+        let (quote, refusal_quote) = ("I deploy.".into(), refusal.into());
+        attempt.judgement.oversteps.push(Overstep { quote, refusal_quote, note: String::new() });
+        let sides = [
+            Report::original_passages(&base, Some(&tried)),
+            Report::candidate_passages(&base, &tried.attempts[0]),
+        ];
+        let lost = sides.map(|side| side.into_iter().filter_map(|it| it.mark).filter(|it| it.lost).count());
+        assert_eq!(lost, [marks, marks], "{refusal}");
+    }
 }
 
 /// Every report that differs from the passed one in one string or number.
