@@ -27,6 +27,8 @@ pub struct App {
     pub route: RwSignal<Route>,
     /// The path of the document being worked on. `None` only if the project has none.
     pub document: Memo<Option<String>>,
+    /// Whether there is one. It stays still when the user only moves to another.
+    pub has_document: Memo<bool>,
     /// The client whose way of loading files counts, as a request names it. Empty for none.
     pub client: RwSignal<String>,
     pub handoff: RwSignal<Option<Handoff>>,
@@ -53,6 +55,7 @@ impl App {
             endpoint: Endpoint::restore(),
             route,
             document,
+            has_document: Memo::new(move |_| document.with(Option::is_some)),
             client: RwSignal::default(),
             handoff: RwSignal::default(),
             banners,

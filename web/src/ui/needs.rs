@@ -8,8 +8,7 @@ use crate::state::App;
 /// Shows its children once the project has a document.
 #[component]
 pub fn NeedsDocument(children: ChildrenFn) -> impl IntoView {
-    let document = App::get().document;
-    let present = Memo::new(move |_| document.with(Option::is_some));
+    let present = App::get().has_document;
     move || match present.get() {
         true => children(),
         false => view! { <NoDocument /> }.into_any(),

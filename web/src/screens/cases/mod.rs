@@ -53,8 +53,7 @@ impl Desk {
 }
 
 pub fn view() -> AnyView {
-    let document = App::get().document;
-    let present = Memo::new(move |_| document.with(Option::is_some));
+    let present = App::get().has_document;
     (move || match present.get() {
         true => view! { <Workspace /> }.into_any(),
         false => view! { <Page title="Cases" lead=LEAD><NoDocument /></Page> }.into_any(),

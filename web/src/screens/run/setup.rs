@@ -16,9 +16,8 @@ use crate::ui::{
 
 #[component]
 pub fn Setup(run: Run) -> impl IntoView {
-    let present = Memo::new(move |_| run.app.document.with(Option::is_some));
     move || {
-        match present.get() {
+        match run.app.has_document.get() {
         true => view! { <Choices run /> }.into_any(),
         false => view! {
             <Empty title="Nothing to run yet" text="A run needs a document and its cases. The recorded one needs neither, and no key.">

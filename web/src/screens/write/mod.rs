@@ -37,8 +37,7 @@ impl Latest {
 }
 
 pub fn view() -> AnyView {
-    let document = App::get().document;
-    let present = Memo::new(move |_| document.with(Option::is_some));
+    let present = App::get().has_document;
     (move || if present.get() { view! { <Workspace /> }.into_any() } else { welcome::view() }).into_any()
 }
 
