@@ -180,6 +180,28 @@ test("a second tab follows the first", async (t) => {
   await second.sees("One. Two. Three.");
 });
 
+test("a tab that is still loading takes up what another saves meanwhile", async (t) => {
+  const first = await open(t, { files: { "AGENTS.md": "One." } });
+  await saved(first);
+  const context = first.page.context();
+  // The new tab reads the store, and gets its answer only after news of the next save.
+  await context.addInitScript(() => {
+    const { getAll } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.getAll = function () {
+      const [request, held] = [getAll.call(this), {}];
+      const news = new BroadcastChannel(this.transaction.db.name);
+      news.onmessage = () => setTimeout(() => Object.assign(held, { result: request.result }).onsuccess());
+      request.onsuccess = () => console.info("read");
+      return held;
+    };
+  });
+  const read = context.waitForEvent("console", (message) => message.text() === "read");
+  const second = first.secondTab("write");
+  await read;
+  await append(first, " Two.");
+  await (await second).sees("One. Two.");
+});
+
 test("when two tabs change one file at once, both versions are kept", async (t) => {
   // Neither tab hears of the other's change before it saves its own.
   const before = () => Object.assign(BroadcastChannel.prototype, { postMessage() {} });

@@ -47,7 +47,7 @@ export class Project {
   private state: SaveState = "saved";
   private timer: number | undefined;
   private changeQueued = false;
-  /** Saves and reloads take turns, so neither sees the other half done. */
+  /** Loads and saves take turns, so none sees another half done. */
   private turn = Promise.resolve();
 
   constructor(private readonly name: string) {
@@ -61,14 +61,14 @@ export class Project {
     document.addEventListener("visibilitychange", () => this.saveNow());
   }
 
-  async load(): Promise<void> {
-    try {
+  /** News from another tab can arrive before the store has answered, and waits its turn. */
+  load(): Promise<void> {
+    this.inTurn(async () => {
       const database = await Database.open(this.name);
       for (const file of await database.all()) this.adopt(file.path, file);
       this.database = database;
-    } catch {
-      this.state = "refused";
-    }
+    });
+    return this.turn;
   }
 
   listen(listener: ProjectListener): void {
@@ -215,7 +215,9 @@ export class Project {
 
   /** Takes up what another tab saved, except where this tab has changes of its own to save. */
   private async reload(paths: string[]): Promise<void> {
-    const stored = await Promise.all(paths.map((path) => this.database?.get(path)));
+    const database = this.database;
+    if (!database) return;
+    const stored = await Promise.all(paths.map((path) => database.get(path)));
     // No key may come between taking a file up and showing it, or the editor would write over it.
     for (const [index, path] of paths.entries()) {
       if (!this.pending.has(path)) this.adopt(path, stored[index]);
