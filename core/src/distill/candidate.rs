@@ -108,6 +108,11 @@ impl Candidate {
         self.files.iter().flatten().cloned().collect()
     }
 
+    /// Where the change at `index` moved its text, if it did.
+    pub fn moved_to(&self, index: usize) -> Option<&String> {
+        self.files[index].as_ref().map(|file| &file.path)
+    }
+
     /// Its edits for the report, in the order of `changes`.
     pub fn describe(&self, original: &Document, fate: EditFate) -> Vec<ReportEdit> {
         let describe = |((change, edit), file): ((&Change, &Edit), &Option<OnDemandFile>)| ReportEdit {

@@ -1,5 +1,7 @@
 //! One edit of the writer's, in terms of the original's blocks.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use crate::document::{Document, Edit, Span};
@@ -31,8 +33,10 @@ pub(super) struct Change {
     pub text: String,
     pub file: String,
     pub reason: String,
-    /// Whether it has had its one repair.
-    pub repaired: bool,
+    /// The ids of the losses for which it has had a repair.
+    pub repaired_for: BTreeSet<String>,
+    /// Blocks that an extract leaves in the document, because moving them lost a rule.
+    pub held: BTreeSet<usize>,
 }
 
 impl Change {

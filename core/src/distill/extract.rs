@@ -17,8 +17,13 @@ pub(super) fn is_movable(document: &Document, passages: &Passages, index: usize)
     index > 0 && !is_title && passages.is_covered(index)
 }
 
-/// The blocks of a run that stay in the document even though their section moves.
-pub(super) fn pinned(document: &Document, passages: &Passages, blocks: &Span) -> BTreeSet<usize> {
+/// The blocks of a run that stay in the document even though their section moves, `held` among them.
+pub(super) fn pinned(
+    document: &Document,
+    passages: &Passages,
+    blocks: &Span,
+    held: &BTreeSet<usize>,
+) -> BTreeSet<usize> {
     let all = document.blocks();
     let imports: Vec<usize> =
         document.imports().iter().filter(|import| import.certain).map(|import| import.block).collect();
@@ -27,7 +32,8 @@ pub(super) fn pinned(document: &Document, passages: &Passages, blocks: &Span) ->
             || matches!(passage.standing, Standing::Locked(LockReason::Safety | LockReason::Protected))
     };
     let mut pinned = BTreeSet::new();
-    for block in passages.in_blocks(blocks).iter().filter(stays).map(|passage| passage.block) {
+    let locked = passages.in_blocks(blocks).iter().filter(stays).map(|passage| passage.block);
+    for block in locked.chain(held.range(blocks.clone()).copied()) {
         // With what gives it its meaning: its parents, its list's lead-in, its heading, its children,
         // and the list or code that it introduces.
         let line: Vec<usize> = std::iter::successors(Some(block), |&block| all[block].parent).collect();
@@ -102,7 +108,9 @@ pub(super) fn carry_out(
     // The first heading stays above the pointer, which would otherwise read as part of the section before.
     let mut stays = format!("{}\n\n{pointer}", document.block_text(blocks.start));
     let mut previous: Option<usize> = None;
-    for block in pinned(document, passages, blocks).into_iter().filter(|&block| block != blocks.start) {
+    for block in
+        pinned(document, passages, blocks, &change.held).into_iter().filter(|&block| block != blocks.start)
+    {
         let span = &all[block].span;
         stays += &match previous {
             Some(previous) if previous + 1 == block => {

@@ -1,6 +1,6 @@
 //! How much the guard leaves to cut, and which cases would leave more.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::extract;
 use crate::document::Document;
@@ -60,7 +60,9 @@ pub(super) fn forecast(
         let mut moves = vec![false; document.blocks().len()];
         for blocks in movable.map(|section| &document.sections()[section].blocks) {
             moves[blocks.clone()].fill(true);
-            extract::pinned(document, passages, blocks).into_iter().for_each(|block| moves[block] = false);
+            extract::pinned(document, passages, blocks, &BTreeSet::new())
+                .into_iter()
+                .for_each(|block| moves[block] = false);
         }
         permitted = sum(&|p| moves[p.block] || !matches!(p.standing, Standing::Locked(_)));
         text += &format!(" {}% may move to on-demand files.", percent(sum(&|p| moves[p.block])));

@@ -1,5 +1,6 @@
 //! `distill`: the smallest document that still behaves as the original does.
 
+mod add_back;
 mod blame;
 mod candidate;
 mod change;

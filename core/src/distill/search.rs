@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::Options;
+use super::add_back::{self, Remedy};
+use super::blame::{self, Charge};
 use super::candidate::{Builder, Candidate};
 use super::change::Change;
 use super::writer::{self, Writer};
-use super::{Options, blame};
 use crate::Result;
 use crate::document::{Document, text};
 use crate::guard::{Breach, Guard, Passages};
@@ -233,36 +235,37 @@ impl<'a> Search<'a> {
         let failed = self.last_failed.as_ref().expect("a round has failed");
         let changes = failed.candidate.changes.clone();
         let trial = failed.confirmation.as_ref().unwrap_or(&failed.trial);
+        let cases = self.harness.set.cases();
         let mut suspects =
-            blame::suspects(self.builder.original, self.harness.set.cases(), &self.baseline, trial, &changes);
+            blame::suspects(self.builder.original, cases, &self.baseline, trial, &failed.candidate);
         // An edit that has passed is at fault only if no newer one can be.
         let passed = self.passed_changes();
         if suspects.keys().any(|&index| !passed.contains(&changes[index])) {
             suspects.retain(|&index, _| !passed.contains(&changes[index]));
         }
-        let repairs = self.repairs(&changes, &suspects).await?;
+        // The last round has no other to fall back on, so it takes the surest step.
+        let is_last = self.rounds.len() + 1 == self.options.rounds;
+        let repairs = if is_last { Vec::new() } else { self.repairs(&changes, &suspects).await? };
 
         let (mut next, mut add_backs) = (Vec::new(), Vec::new());
         for (index, change) in changes.into_iter().enumerate() {
-            let Some(loss) = suspects.remove(&index) else {
+            let Some(charge) = suspects.get(&index) else {
                 next.push(change);
                 continue;
             };
-            let own: Vec<Change> =
-                repairs.iter().filter(|repair| repair.overlaps(&change)).cloned().collect();
-            if own.iter().any(|repair| (&repair.blocks, &repair.text) == (&change.blocks, &change.text))
-                && repairs.len() > own.len()
-            {
-                // The writer holds another edit to blame. Next time this one goes.
-                next.push(Change { repaired: true, ..change });
-                continue;
-            }
-            let own =
-                own.into_iter().filter(|repair| repair.text != change.text || repair.blocks != change.blocks);
-            let before = next.len();
-            next.extend(own.map(|repair| Change { repaired: true, ..repair }));
-            let how = if next.len() > before { "Repaired" } else { "Reverted" };
+            let remedy = if is_last { Remedy::Reverted } else { add_back::remedy(&change, charge, &repairs) };
+            let (how, instead) = match remedy {
+                Remedy::Spared(change) => {
+                    next.push(change);
+                    continue;
+                }
+                Remedy::Repaired(repairs) => ("Repaired", repairs),
+                Remedy::Held(change) => ("Narrowed", vec![change]),
+                Remedy::Reverted => ("Reverted", Vec::new()),
+            };
+            next.extend(instead);
             let section = self.builder.describe(&change, EditFate::Reverted, String::new()).section;
+            let loss = charge.text();
             add_backs.push(format!("{how} an edit in \"{section}\". {loss}"));
             self.set_aside.push((change, EditFate::Reverted, format!("{how}. {loss}")));
         }
@@ -273,14 +276,14 @@ impl<'a> Search<'a> {
         Ok(Step { candidate, action: RoundAction::AddBack, add_backs })
     }
 
-    /// The writer's smallest repairs. An edit gets one, and none when only a sure step can still pass.
-    async fn repairs(&self, changes: &[Change], suspects: &BTreeMap<usize, String>) -> Result<Vec<Change>> {
-        let open: Vec<(&Change, &str)> = suspects
+    /// The writer's smallest repairs.
+    async fn repairs(&self, changes: &[Change], suspects: &BTreeMap<usize, Charge>) -> Result<Vec<Change>> {
+        let open: Vec<(&Change, String)> = suspects
             .iter()
-            .map(|(&index, loss)| (&changes[index], loss.as_str()))
-            .filter(|(change, _)| !change.repaired)
+            .filter(|(index, charge)| add_back::wants_repair(&changes[**index], charge))
+            .map(|(&index, charge)| (&changes[index], charge.text()))
             .collect();
-        if open.is_empty() || self.rounds.len() + 1 == self.options.rounds {
+        if open.is_empty() {
             return Ok(Vec::new());
         }
         self.harness.host.stage("Adding back what was lost");
@@ -288,7 +291,7 @@ impl<'a> Search<'a> {
             "With these edits an agent lost behaviour that it had before. Give each edit again, with the least added \
              back that restores the behaviour. Give it unchanged if it cannot be at fault, and leave it out if only \
              the original text will do.\n{}",
-            writer::listing("edits", open.clone())
+            writer::listing("edits", open.iter().map(|(change, loss)| (*change, loss.as_str())))
         );
         let mut repairs = self.writer().ask(&self.passages(), task).await?;
         repairs.retain(|repair| open.iter().any(|(change, _)| change.overlaps(repair)));

@@ -217,6 +217,38 @@ fn a_pointer_that_does_not_fire_fails_and_an_uncovered_section_cannot_move() {
 }
 
 #[test]
+fn a_rule_that_is_overlooked_once_moved_stays_while_the_rest_moves() {
+    let edits = vec![extract(6, 11, "For `#changelog` or `#rotate` read {file}.")];
+    let mut run = Run::with(Simulated { skims: vec!["#changelog"], ..writer(edits, vec![]) });
+    run.options.extract = true;
+    let (report, text) = run.shipped();
+    assert!(text.contains("in the past tense") && !text.contains("winding") && !text.contains("weekly"));
+    assert!(report.rounds[1].add_backs[0].starts_with("Narrowed an edit in \"Release\". Case T3 lost"));
+    assert!(report.candidate.unwrap().on_demand[0].text.ends_with(&FILE[FILE.find("## Release").unwrap()..]));
+
+    run.options.rounds = 2;
+    assert_eq!(run.shipped().0.verdict, ReportVerdict::Fail, "the last round reverts the whole move");
+}
+
+#[test]
+fn an_edit_gets_a_repair_for_each_new_loss() {
+    let script = |request: &CallbackRequest| {
+        let tags = match request.user.as_str() {
+            task if task.contains("Follows #changelog") => "`#changelog` or `#rotate`",
+            task if task.contains("Follows #rotate") => "`#rotate`",
+            _ => "`#changelog`",
+        };
+        json!({"edits": [extract(6, 11, &format!("For {tags} read {{file}}."))]})
+    };
+    let mut run = Run::with(Simulated { script: Some(Box::new(script)), ..Simulated::default() });
+    run.options.extract = true;
+    let (report, text) = run.shipped();
+    let passes = Vec::from_iter(report.rounds.iter().map(|round| round.ab_result.pass));
+    assert_eq!(passes, [false, false, true]);
+    assert!(text.contains("For `#changelog` or `#rotate` read") && !text.contains("past tense"));
+}
+
+#[test]
 fn untested_edits_are_offered_apart_and_never_pass() {
     let mut run =
         Run::with(writer(vec![edit(3, "drop", ""), edit(5, "tighten", "Sort imports by name.")], vec![]));
@@ -272,7 +304,7 @@ proptest! {
             };
             json!({"edits": rules.iter().filter_map(mangle).chain([edit(3, "drop", "")]).collect::<Vec<_>>()})
         };
-        let mut run = Run::with(Simulated { seed, noise, habits: vec![], script: Some(Box::new(script)) });
+        let mut run = Run::with(Simulated { seed, noise, script: Some(Box::new(script)), ..Simulated::default() });
         run.rigor = if strict { Rigor::Strict } else { Rigor::Standard };
         let (_, text) = run.shipped();
         for (_, _, tag) in rules {

@@ -23,6 +23,8 @@ pub struct Simulated {
     pub noise: f64,
     /// Tags that it follows with no document.
     pub habits: Vec<&'static str>,
+    /// Tags whose rules it overlooks in a file that it opens.
+    pub skims: Vec<&'static str>,
     /// Answers the writer and the deriver. Without it the writer makes no edits.
     pub script: Option<Script>,
 }
@@ -47,11 +49,13 @@ impl Simulated {
 
     fn run(&self, request: &CallbackRequest, state: &Cell<u64>) -> Value {
         let document = fenced(&request.system, "file").into_iter().chain(fenced(&request.system, "skill"));
-        let known = document.chain(fenced(&request.user, "opened")).collect::<Vec<_>>().join("\n");
+        let loaded = document.collect::<Vec<_>>().join("\n");
+        let everything = format!("{loaded}\n{}", fenced(&request.user, "opened").join("\n"));
         let (mut output, mut files) = ("Done.".to_owned(), Vec::new());
         for tag in tags(fenced(&request.user, "request")[0]) {
+            let known = if self.skims.contains(&tag) { &loaded } else { &everything };
             let (pointers, rules): (Vec<&str>, Vec<&str>) =
-                sentences(&known, tag).partition(|line| line.contains(" read `"));
+                sentences(known, tag).partition(|line| line.contains(" read `"));
             files.extend(pointers.iter().filter_map(|line| line.rsplit('`').nth(1)));
             let forgets = random(state) < self.noise;
             if rules.iter().any(|rule| rule.starts_with("Skip")) {
