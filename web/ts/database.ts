@@ -37,6 +37,14 @@ export class Database {
   }
 
   /**
+   * In a private window, Chromium can go on counting a record that it refused, and then refuses even
+   * a small one. It counts afresh after any commit, and a removal needs no room. No file has this path.
+   */
+  recount(): Promise<void> {
+    return this.update([""], (path) => [path]);
+  }
+
+  /**
    * Reads `paths` and stores what `change` makes of each, all in one transaction. A record replaces
    * the one at its own path; a string removes that path.
    */

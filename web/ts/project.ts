@@ -179,7 +179,9 @@ export class Project {
         return [record ?? path, copy];
       });
     } catch (fault) {
-      return fault instanceof DOMException && fault.name === "QuotaExceededError" ? "full" : "refused";
+      if (!(fault instanceof DOMException && fault.name === "QuotaExceededError")) return "refused";
+      await database.recount().catch(() => undefined);
+      return "full";
     }
     for (const commit of commits) commit();
     this.channel.postMessage(touched);
