@@ -56,17 +56,33 @@ pub struct CalibrationCase {
     pub alarm: bool,
     /// Whether it named the planted rule.
     pub caught: bool,
+    /// Why it did not. Absent for a catch, and for the unchanged file.
+    pub miss: Option<Miss>,
     pub behaviour_delta: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(rename = "CalibrationMiss"))]
+#[serde(rename_all = "kebab-case")]
+pub enum Miss {
+    /// The judge found the behaviour in a run of the copy, and quoted it.
+    StillShown,
+    /// The copy left the behaviour out, and so did a second run of the original.
+    Unstable,
 }
 
 impl CalibrationCase {
     fn of(result: &CaseTrial, planted: Option<&Rule>) -> Self {
-        let is_lost =
-            |(_, discipline): &(&str, &crate::harness::Discipline)| result.lost.contains(&discipline.id);
+        let among = |ids: &[String]| {
+            planted.is_some_and(|rule| rule.disciplines.iter().any(|(_, held)| ids.contains(&held.id)))
+        };
+        let caught = among(&result.lost);
+        let why = if among(&result.unstable) { Miss::Unstable } else { Miss::StillShown };
         Self {
             case_id: result.case_id.clone(),
             alarm: result.verdict == CaseVerdict::CandidateRegressed,
-            caught: planted.is_some_and(|rule| rule.disciplines.iter().any(is_lost)),
+            caught,
+            miss: (planted.is_some() && !caught).then_some(why),
             behaviour_delta: result.behaviour_delta.clone(),
         }
     }
@@ -149,34 +165,63 @@ async fn compare(
     Ok(trial.cases.iter().map(|result| CalibrationCase::of(result, planted)).collect())
 }
 
-#[test]
-fn counts_catches_and_leaves_out_habits() {
+#[cfg(test)]
+mod tests {
     use serde_json::json;
 
+    use super::*;
+    use crate::host::CallbackRequest;
     use crate::testing::simulated::{Simulated, confirmed, fenced};
+    use crate::testing::{block_on, host};
 
-    let script = |request: &crate::host::CallbackRequest| {
-        let copy = |order: &str| {
-            let passage = order.lines().nth(1).unwrap().trim_start_matches("Passage: ");
-            let replace =
-                if order.contains("reverse") { passage.replace("Run", "Skip") } else { String::new() };
-            json!({"id": order[..2], "edits": [{"find": passage, "replace": replace}]})
+    /// `removed` gives the text that stands where a removed rule was.
+    fn calibrated(simulated: Simulated, removed: fn(&str) -> String) -> Calibration {
+        let script = move |request: &CallbackRequest| {
+            let copy = |order: &str| {
+                let passage = order.lines().nth(1).unwrap().trim_start_matches("Passage: ");
+                let replace =
+                    if order.contains("reverse") { passage.replace("Run", "Skip") } else { removed(passage) };
+                json!({"id": order[..2], "edits": [{"find": passage, "replace": replace}]})
+            };
+            json!({"copies": fenced(&request.user, "rules")[0].split("\n\n").map(copy).collect::<Vec<_>>()})
         };
-        json!({"copies": fenced(&request.user, "rules")[0].split("\n\n").map(copy).collect::<Vec<_>>()})
-    };
-    let mut host = crate::testing::host(&[]);
-    Simulated { habits: vec!["#c"], script: Some(Box::new(script)), ..Simulated::default() }
-        .install(&mut host);
-    let models = model::Models::open(&host, &model::ModelSettings::callback()).unwrap();
-    let set = confirmed(&["#a", "#a #b", "#c", "#b", "none"]);
-    let harness = Harness::new(&host, &models, &set, "AGENTS.md", Rigor::Standard);
-    let document =
-        Document::parse("Run one for `#a`.\n\nRun two for `#b`.\n\nRun three for `#c`.\n").unwrap();
-    let loader = Loader { files: &*host.files, path: "AGENTS.md", client: None };
+        let mut host = host(&[]);
+        Simulated { script: Some(Box::new(script)), ..simulated }.install(&mut host);
+        let models = model::Models::open(&host, &model::ModelSettings::callback()).unwrap();
+        let set = confirmed(&["#a", "#a #b", "#c", "#b", "none"]);
+        let harness = Harness::new(&host, &models, &set, "AGENTS.md", Rigor::Standard);
+        let document =
+            Document::parse("Run one for `#a`.\n\nRun two for `#b`.\n\nRun three for `#c`.\n").unwrap();
+        let loader = Loader { files: &*host.files, path: "AGENTS.md", client: None };
+        block_on(calibrate(&harness, loader, &document, 4)).unwrap()
+    }
 
-    let result = crate::testing::block_on(calibrate(&harness, loader, &document, 4)).unwrap();
-    assert_eq!(result.unchanged.iter().map(|case| case.alarm).collect::<Vec<_>>(), [false; 4]);
-    let caught: Vec<bool> =
-        result.plants.iter().flat_map(|plant| &plant.cases).map(|case| case.caught).collect();
-    assert_eq!((caught, result.habit_rules), (vec![true; 8], 1));
+    fn outcomes(result: &Calibration, fault: Fault) -> Vec<(bool, Option<Miss>)> {
+        let plants = result.plants.iter().filter(|plant| plant.fault == fault);
+        plants.flat_map(|plant| &plant.cases).map(|case| (case.caught, case.miss)).collect()
+    }
+
+    #[test]
+    fn counts_catches_and_leaves_out_habits() {
+        let result = calibrated(Simulated { habits: vec!["#c"], ..Simulated::default() }, |_| String::new());
+        assert_eq!(
+            Vec::from_iter(result.unchanged.iter().map(|case| (case.alarm, case.miss))),
+            [(false, None); 4]
+        );
+        assert_eq!(outcomes(&result, Fault::Removed), [(true, None); 4]);
+        assert_eq!(outcomes(&result, Fault::Reversed), [(true, None); 4]);
+        assert_eq!(result.habit_rules, 1);
+    }
+
+    #[test]
+    fn says_why_a_loss_was_missed() {
+        let reworded = calibrated(Simulated::default(), |passage| passage.replace("Run", "Start"));
+        assert_eq!(outcomes(&reworded, Fault::Removed), [(false, Some(Miss::StillShown)); 5]);
+
+        let noisy = calibrated(Simulated { seed: 1, noise: 0.4, ..Simulated::default() }, |_| String::new());
+        let mut misses = outcomes(&noisy, Fault::Removed);
+        misses.retain(|(caught, _)| !caught);
+        misses.dedup();
+        assert_eq!(misses, [(false, Some(Miss::Unstable))]);
+    }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::Outcome;
-use crate::calibrate::{Calibration, CalibrationCase, Fault};
+use crate::calibrate::{Calibration, CalibrationCase, Fault, Miss};
 use crate::config::ModelSettings;
 use crate::document::text;
 use crate::harness::{Harness, Loader, Rigor};
@@ -66,15 +66,19 @@ impl Outcome for Calibration {
                 cases.iter().filter(|(_, case)| case.caught).count(),
                 text::count(cases.len(), "comparison"),
             ));
-            misses.extend(cases.iter().filter(|(_, case)| !case.caught).map(|(plant, case)| {
-                let how = if case.alarm { "Another rule was named" } else { "Missed" };
-                format!(
-                    "{how} in {}: line {}, \"{}\" ({})",
+            misses.extend(cases.iter().filter_map(|(plant, case)| {
+                let why = match case.miss? {
+                    Miss::StillShown => "the model still showed the behaviour",
+                    Miss::Unstable => "the original did not repeat the behaviour",
+                };
+                Some(format!(
+                    "Missed in {}: line {}, \"{}\" ({}): {why}.{}",
                     case.case_id,
                     plant.line,
                     text::excerpt(&plant.rule),
-                    label.trim().to_lowercase()
-                )
+                    label.trim().to_lowercase(),
+                    if case.alarm { " Another rule was named." } else { "" }
+                ))
             }));
         }
         lines.push(format!(
