@@ -205,6 +205,18 @@ fn extraction_moves_every_line_and_leaves_safety_rules() {
 }
 
 #[test]
+fn the_judge_sees_which_files_a_run_asked_for() {
+    let mut run = Run::with(writer(vec![extract(6, 8, "For `#changelog` read {file}.")], vec![]));
+    run.options.extract = true;
+    let (report, _) = run.shipped();
+    let step = "Before acting, asked to read: .agents/references/x.md";
+    let steps = |case: &crate::harness::CaseTrial| case.attempts[0].run.self_report.steps_followed.join("|");
+    assert_eq!(Vec::from_iter(report.trial.unwrap().cases.iter().map(steps)), ["", "", step, "", step]);
+    let asked = run.model.asked.borrow();
+    assert_eq!(asked.iter().filter(|call| call.role == "judge" && call.user.contains(step)).count(), 2);
+}
+
+#[test]
 fn a_pointer_that_does_not_fire_fails_and_an_uncovered_section_cannot_move() {
     let mut run = Run::with(writer(vec![extract(6, 8, "Sometimes read {file}.")], vec![]));
     run.options.extract = true;

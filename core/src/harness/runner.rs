@@ -132,6 +132,7 @@ impl<'a> Runner<'a> {
         };
         let mut answer = ask(&[]).await?;
         let input_tokens = answer.input_tokens;
+        let mut files_asked = answer.value.files_to_read.clone();
         let mut opened: Vec<&OnDemandFile> = Vec::new();
         for _ in 0..MAX_READS {
             let asked = |file: &OnDemandFile| {
@@ -143,6 +144,9 @@ impl<'a> Runner<'a> {
                 break;
             }
             answer = ask(&opened).await?;
+            let mut more = answer.value.files_to_read.clone();
+            more.retain(|name| !files_asked.contains(name));
+            files_asked.extend(more);
         }
         let reply = answer.value;
         let self_report = SelfReport {
@@ -158,6 +162,7 @@ impl<'a> Runner<'a> {
             self_report,
             files_read: opened.iter().map(|file| file.path.clone()).collect(),
             input_tokens,
+            files_asked,
         })
     }
 

@@ -32,6 +32,23 @@ pub struct RunRecord {
     pub files_read: Vec<String>,
     /// Of its first prompt, if the endpoint counted them.
     pub input_tokens: Option<usize>,
+    /// Every file that it asked for, by its own name for it, until [`Self::for_judging`] takes them.
+    #[serde(skip)]
+    pub(super) files_asked: Vec<String>,
+}
+
+impl RunRecord {
+    /// A runner that has asked for a file often says no more than "I read the listed files". With the
+    /// list as one of its steps, the judge can see that it followed a rule to read one.
+    pub(super) fn for_judging(mut self) -> Self {
+        let names = std::mem::take(&mut self.files_asked);
+        if !names.is_empty() {
+            self.self_report
+                .steps_followed
+                .push(format!("Before acting, asked to read: {}", names.join(", ")));
+        }
+        self
+    }
 }
 
 impl SelfReport {

@@ -235,6 +235,7 @@ impl Harness<'_> {
         arm: &str,
         sample: u32,
     ) -> Result<Attempt> {
+        let run = run.for_judging();
         let question = Question { case, reference: &base.self_report, disciplines, other: &run.self_report };
         let judgement = judge::judge(self.models, question, arm, sample).await?;
         Ok(Attempt { run, judgement })
