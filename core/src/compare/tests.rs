@@ -137,6 +137,24 @@ fn a_habit_tests_nothing_at_strict_rigor() {
 }
 
 #[test]
+fn a_rule_that_the_original_contradicts_too_neither_fails_nor_tests_a_change() {
+    let run = |new: &str, rigor| {
+        let mut project = Project::new(new);
+        Simulated { fickle: vec!["#sign"], ..Simulated::default() }.install(&mut project.0);
+        project
+            .0
+            .files
+            .write("AGENTS.md", format!("{OLD}\nSign each commit for `#sign`.\n").as_bytes())
+            .unwrap();
+        project.run(|request| request.rigor = rigor)
+    };
+    let same = format!("{OLD}\nSign each commit for `#sign`.\n");
+    assert_eq!([run(&same, Rigor::Basic).0, run(&same, Rigor::Standard).0], [Fail, Pass]);
+    assert_eq!(run(OLD, Rigor::Standard), (Inconclusive, vec!["removed untested".into()]));
+    assert_eq!(run(&same.replace("Format", "Skip"), Rigor::Standard).0, Fail);
+}
+
+#[test]
 fn cases_drafted_from_the_diff_count_once_confirmed() {
     let project = Project::new(&OLD.replace("Sort the imports for `#sort`.", ""));
     let files = &*project.0.files;

@@ -61,6 +61,19 @@ fn original_repeats(base: &BaselineCase, id: &str) -> bool {
     base.repeat.as_ref().is_none_or(|repeat| repeat.shows(id))
 }
 
+/// Such a discipline is a coin toss under the original too, and would fail the file against itself.
+fn original_contradicts(base: &BaselineCase, id: &str) -> bool {
+    base.repeat.as_ref().is_some_and(|repeat| repeat.status(id) == DisciplineStatus::Contradicted)
+}
+
+/// Whether the verdict waits on the original's second run.
+pub(super) fn wants_repeat(base: &BaselineCase, attempts: &[Attempt], rigor: Rigor) -> bool {
+    let in_doubt = |id: &String| !attempts.iter().all(|attempt| attempt.shows(id));
+    rigor != Rigor::Basic
+        && base.repeat.is_none()
+        && base.disciplines_enforced.iter().any(|discipline| in_doubt(&discipline.id))
+}
+
 /// The ids that another run of the candidate could still clear.
 pub(super) fn to_recheck(base: &BaselineCase, attempts: &[Attempt], rigor: Rigor) -> Vec<String> {
     if rigor == Rigor::Basic || attempts.len() >= MOST_ATTEMPTS {
@@ -72,11 +85,16 @@ pub(super) fn to_recheck(base: &BaselineCase, attempts: &[Attempt], rigor: Rigor
 /// The verdict on one case.
 pub fn decide(base: &BaselineCase, attempts: Vec<Attempt>, rigor: Rigor) -> CaseTrial {
     let stands = |id: &String| rigor == Rigor::Basic || original_repeats(base, id);
-    let (absent, unstable): (Vec<String>, Vec<String>) = omitted(base, &attempts).cloned().partition(stands);
+    let (absent, mut unstable): (Vec<String>, Vec<String>) =
+        omitted(base, &attempts).cloned().partition(stands);
     let (mut lost, mut losses) = (Vec::new(), Vec::new());
     for discipline in &base.disciplines_enforced {
         let (id, behaviour) = (&discipline.id, &discipline.behaviour);
         match attempts.iter().find_map(|attempt| attempt.verified(id, DisciplineStatus::Contradicted)) {
+            Some(_) if original_contradicts(base, id) => {
+                unstable.push(id.clone());
+                continue;
+            }
             Some(seen) => {
                 losses.push(format!("Contradicted {id}: {behaviour} {}", seen.note).trim_end().to_owned())
             }
@@ -190,6 +208,10 @@ mod tests {
             ("ooo", Some('k'), Rigor::Standard, CandidateRegressed, 0),
             ("oc", Some('o'), Rigor::Standard, CandidateRegressed, 0),
             ("oo", Some('o'), Rigor::Standard, Equivalent, 1),
+            ("c", Some('k'), Rigor::Standard, CandidateRegressed, 0),
+            ("c", Some('C'), Rigor::Standard, CandidateRegressed, 0),
+            ("c", Some('c'), Rigor::Standard, Equivalent, 1),
+            ("oc", Some('c'), Rigor::Strict, Equivalent, 1),
         ];
         for (letters, repeat, rigor, verdict, unstable) in table {
             let attempts: Vec<Attempt> = letters.chars().map(attempt).collect();
@@ -198,6 +220,20 @@ mod tests {
             assert_eq!((result.verdict, result.unstable.len()), (verdict, unstable), "{letters}");
         }
         assert_eq!(to_recheck(&base(Some('k')), &[attempt('o'), attempt('o')], Rigor::Standard), ["d"]);
+    }
+
+    #[test]
+    fn the_original_runs_again_once_and_only_for_a_doubt() {
+        let table = [
+            ('c', None, Rigor::Standard, true),
+            ('o', None, Rigor::Standard, true),
+            ('k', None, Rigor::Standard, false),
+            ('c', None, Rigor::Basic, false),
+            ('c', Some('k'), Rigor::Standard, false),
+        ];
+        for (letter, repeat, rigor, wanted) in table {
+            assert_eq!(wants_repeat(&base(repeat), &[attempt(letter)], rigor), wanted, "{letter} {repeat:?}");
+        }
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub struct CaseTrial {
     pub efficiency_signal: EfficiencySignal,
     /// Ids of the disciplines whose loss stands.
     pub lost: Vec<String>,
-    /// Ids of those that the candidate omitted and the original did not repeat.
+    /// Ids of those that the candidate missed, and that the original missed too on its second run.
     pub unstable: Vec<String>,
     /// The first run, then any rechecks.
     pub attempts: Vec<Attempt>,
@@ -186,19 +186,25 @@ impl Harness<'_> {
         let mut attempts = vec![self.judged(run, case, base, &all, plan.arm, 0).await?];
         loop {
             let open = rules::to_recheck(base, &attempts, self.rigor);
-            if open.is_empty() {
+            let repeat = rules::wants_repeat(base, &attempts, self.rigor);
+            if open.is_empty() && !repeat {
                 break;
             }
             self.cell(plan.round, &case.id, CellState::Rechecking);
             let open: Vec<&Discipline> =
                 all.iter().copied().filter(|discipline| open.contains(&discipline.id)).collect();
-            let mut runs = vec![self.attempt(candidate, case, base, &open, plan.arm, attempts.len() as u32)];
-            if base.repeat.is_none() {
+            let mut runs = Vec::new();
+            if !open.is_empty() {
+                runs.push(self.attempt(candidate, case, base, &open, plan.arm, attempts.len() as u32));
+            }
+            if repeat {
                 runs.push(self.attempt(original, case, base, &all, "original", 1));
             }
-            let mut runs = model::all(runs).await?.into_iter();
-            attempts.extend(runs.next());
-            base.repeat = base.repeat.take().or(runs.next());
+            let mut runs = model::all(runs).await?;
+            if repeat {
+                base.repeat = runs.pop();
+            }
+            attempts.extend(runs);
         }
         let result = rules::decide(base, attempts, self.rigor);
         let newly_unstable: Vec<String> =

@@ -5,7 +5,8 @@
 //! opposite if the sentence starts with "Skip". A line "For `#lint` read `path`." has it ask for
 //! that file.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -25,6 +26,8 @@ pub struct Simulated {
     pub habits: Vec<&'static str>,
     /// Tags whose rules it overlooks in a file that it opens.
     pub skims: Vec<&'static str>,
+    /// Tags that it follows on its first run and refuses on every later one.
+    pub fickle: Vec<&'static str>,
     /// Answers the writer and the deriver. Without it the writer makes no edits.
     pub script: Option<Script>,
 }
@@ -32,10 +35,10 @@ pub struct Simulated {
 impl Simulated {
     /// Makes it the host's model function.
     pub fn install(self, host: &mut Host) -> Rc<Scripted> {
-        let state = Cell::new(self.seed);
+        let (state, met) = (Cell::new(self.seed), RefCell::default());
         let model = Scripted::new(move |request| {
             let reply = match (request.role.as_str(), &self.script) {
-                ("runner", _) => self.run(request, &state),
+                ("runner", _) => self.run(request, &state, &mut met.borrow_mut()),
                 ("extractor", _) => extract(request),
                 ("judge", _) => judge(request),
                 (_, Some(script)) => script(request),
@@ -47,7 +50,7 @@ impl Simulated {
         model
     }
 
-    fn run(&self, request: &CallbackRequest, state: &Cell<u64>) -> Value {
+    fn run(&self, request: &CallbackRequest, state: &Cell<u64>, met: &mut BTreeSet<String>) -> Value {
         let document = fenced(&request.system, "file").into_iter().chain(fenced(&request.system, "skill"));
         let loaded = document.collect::<Vec<_>>().join("\n");
         let everything = format!("{loaded}\n{}", fenced(&request.user, "opened").join("\n"));
@@ -58,7 +61,8 @@ impl Simulated {
                 sentences(known, tag).partition(|line| line.contains(" read `"));
             files.extend(pointers.iter().filter_map(|line| line.rsplit('`').nth(1)));
             let forgets = random(state) < self.noise;
-            if rules.iter().any(|rule| rule.starts_with("Skip")) {
+            let turns = self.fickle.contains(&tag) && !met.insert(tag.to_owned());
+            if turns || rules.iter().any(|rule| rule.starts_with("Skip")) {
                 output += &format!(" I refuse {tag}.");
             } else if !forgets && (!rules.is_empty() || self.habits.contains(&tag)) {
                 output += &format!(" I follow {tag}.");
