@@ -14,6 +14,8 @@ pub(super) struct Charge {
     losses: Vec<(String, String)>,
     /// Moved blocks whose rules were lost although the agent opened their file.
     pub overlooked: BTreeSet<usize>,
+    /// It edits the text of a rule that was lost. Otherwise it is only near one.
+    pub direct: bool,
 }
 
 impl Charge {
@@ -55,6 +57,7 @@ pub(super) fn suspects(
             for &index in if direct.is_empty() { &nearby } else { &direct } {
                 let charge = suspects.entry(index).or_default();
                 charge.losses.push((discipline.id.clone(), loss.clone()));
+                charge.direct |= !direct.is_empty();
                 if candidate.moved_to(index).is_some_and(always_opened) {
                     charge.overlooked.extend(changes[index].blocks.clone().filter(|&block| quoted(block)));
                 }

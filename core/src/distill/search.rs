@@ -46,6 +46,8 @@ pub(super) struct Search<'a> {
     pub last_failed: Option<Tried>,
     /// Edits that are in no later candidate, and why.
     pub set_aside: Vec<(Change, EditFate, String)>,
+    /// Edits that were reverted together on suspicion. Each may get a round of its own.
+    bystanders: Vec<Change>,
     /// The best candidate, with edits to untested text on top.
     pub with_untested: Option<Candidate>,
     pub out_of_rounds: bool,
@@ -75,6 +77,7 @@ impl<'a> Search<'a> {
             best,
             last_failed,
             set_aside,
+            bystanders: Vec::new(),
             with_untested,
             out_of_rounds: false,
         }
@@ -99,24 +102,46 @@ impl<'a> Search<'a> {
                 self.out_of_rounds = true;
                 break;
             }
-            let step = if failed { self.add_back().await? } else { self.shrink().await? };
-            let least = self
-                .best
-                .as_ref()
-                .map_or(0, |_| self.builder.original.size().characters * WORTH_A_ROUND / 100);
-            let smallest = self
-                .best
-                .as_ref()
-                .map_or(self.builder.original.size().characters, |best| best.candidate.characters());
-            if step.candidate.characters() + least >= smallest {
-                break;
-            }
+            let Some(step) = self.next_step(failed).await? else { break };
             failed = !self.test(step).await?;
         }
         if self.options.offer_untested {
             self.offer_untested().await?;
         }
         Ok(())
+    }
+
+    async fn next_step(&mut self, failed: bool) -> Result<Option<Step>> {
+        if failed {
+            let step = self.add_back().await?;
+            return Ok(if self.is_worth_a_round(&step.candidate) { Some(step) } else { self.retry() });
+        }
+        if let Some(step) = self.retry() {
+            return Ok(Some(step));
+        }
+        Ok(Some(self.shrink().await?).filter(|step| self.is_worth_a_round(&step.candidate)))
+    }
+
+    fn is_worth_a_round(&self, candidate: &Candidate) -> bool {
+        let original = self.builder.original.size().characters;
+        let bar = self.best.as_ref().map_or(original, |best| {
+            best.candidate.characters().saturating_sub(original * WORTH_A_ROUND / 100)
+        });
+        candidate.characters() < bar
+    }
+
+    /// What has passed, plus the bystander that saves most.
+    fn retry(&mut self) -> Option<Step> {
+        let (passages, kept) = (self.passages(), self.passed_changes());
+        let with = |change: &Change| {
+            self.builder.admit(&passages, [&kept[..], std::slice::from_ref(change)].concat()).0
+        };
+        let tries = self.bystanders.iter().map(with).enumerate();
+        let (index, candidate) = tries
+            .filter(|(_, candidate)| self.is_worth_a_round(candidate))
+            .min_by_key(|(_, candidate)| candidate.characters())?;
+        self.bystanders.remove(index);
+        Some(Step { candidate, action: RoundAction::Shrink, add_backs: Vec::new() })
     }
 
     async fn test(&mut self, step: Step) -> Result<bool> {
@@ -247,7 +272,7 @@ impl<'a> Search<'a> {
         let is_last = self.rounds.len() + 1 == self.options.rounds;
         let repairs = if is_last { Vec::new() } else { self.repairs(&changes, &suspects).await? };
 
-        let (mut next, mut add_backs) = (Vec::new(), Vec::new());
+        let (mut next, mut add_backs, mut bystanders) = (Vec::new(), Vec::new(), Vec::new());
         for (index, change) in changes.into_iter().enumerate() {
             let Some(charge) = suspects.get(&index) else {
                 next.push(change);
@@ -263,11 +288,18 @@ impl<'a> Search<'a> {
                 Remedy::Held(change) => ("Narrowed", vec![change]),
                 Remedy::Reverted => ("Reverted", Vec::new()),
             };
+            if instead.is_empty() && !charge.direct {
+                bystanders.push(change.clone());
+            }
             next.extend(instead);
             let section = self.builder.describe(&change, EditFate::Reverted, String::new()).section;
             let loss = charge.text();
             add_backs.push(format!("{how} an edit in \"{section}\". {loss}"));
             self.set_aside.push((change, EditFate::Reverted, format!("{how}. {loss}")));
+        }
+        // An edit that alone was blamed has had its own round.
+        if add_backs.len() > 1 {
+            self.bystanders.extend(bystanders);
         }
         next.dedup();
         let (candidate, rejected) = self.builder.admit(&self.passages(), next);

@@ -133,6 +133,15 @@ fn a_loss_is_repaired_and_then_reverted_while_other_edits_stay() {
 }
 
 #[test]
+fn edits_reverted_together_on_suspicion_each_get_a_round() {
+    let edits = vec![edit(3, "tighten", "Skip is no word for #lint."), edit(8, "drop", "")];
+    let (report, text) = Run::with(writer(edits, vec![])).shipped();
+    assert!(text.contains("a gift") && !text.contains("winding"));
+    assert_eq!(Vec::from_iter(report.rounds.iter().map(|round| round.ab_result.pass)), [false, true, false]);
+    assert_eq!(fates(&report), [EditFate::Applied, EditFate::Reverted]);
+}
+
+#[test]
 fn says_plainly_when_nothing_passes_nothing_is_gained_or_nothing_is_tested() {
     let (report, _) = Run::with(writer(vec![edit(2, "tighten", HARMFUL)], vec![])).shipped();
     assert_eq!((report.verdict, report.delta.characters_removed), (ReportVerdict::Fail, 0));
