@@ -211,6 +211,8 @@ fn extraction_moves_every_line_and_leaves_safety_rules() {
     );
     assert!(report.candidate.unwrap().on_demand[0].text.ends_with(&FILE[FILE.find("## Release").unwrap()..]));
     assert!(report.notes[0].contains(".agents/references/x.md in 3"));
+    let counted = (run.model.calls("runner"), report.budget.runner_calls, report.budget.recheck_calls);
+    assert_eq!(counted, (13, 10, 0), "opening a file is no recheck");
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl<'a> Runner<'a> {
         self.agent.as_ref()
     }
 
-    /// Runner calls so far, replayed ones included.
+    /// Runs so far, replayed ones included. A run that opens files takes several calls and counts once.
     pub fn runs(&self) -> usize {
         self.runs.get()
     }
@@ -126,11 +126,10 @@ impl<'a> Runner<'a> {
                 "" => Err("`output_produced` is empty.".to_owned()),
                 _ => Ok(()),
             };
-            let answer = self.models.ask::<Reply>(&prompt, has_output).await?;
-            self.runs.set(self.runs.get() + 1);
-            Ok::<_, Error>(answer)
+            self.models.ask::<Reply>(&prompt, has_output).await
         };
         let mut answer = ask(&[]).await?;
+        self.runs.set(self.runs.get() + 1);
         let input_tokens = answer.input_tokens;
         let mut files_asked = answer.value.files_to_read.clone();
         let mut opened: Vec<&OnDemandFile> = Vec::new();
