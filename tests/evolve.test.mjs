@@ -74,6 +74,24 @@ test("parallel records lose no line", async (t) => {
   assert.deepEqual([counted, json.malformed], [builds.toSorted(), []]);
 });
 
+test("a file that another process creates while its path is resolved is no error", async (t) => {
+  const rival = `const fs = require("node:fs");
+    const real = fs.realpathSync.native;
+    fs.realpathSync.native = (path) => {
+      try {
+        return real(path);
+      } finally {
+        if (path.endsWith("outcomes.jsonl")) fs.appendFileSync(path, "");
+      }
+    };`;
+  const p = project(t, { ...FILES, "rival.cjs": rival, ".loadbearing/.gitignore": "" });
+  const what = ["--build", "pr-1", "--signal", "honored", "--role", "author"];
+  const env = { NODE_OPTIONS: "--require ./rival.cjs" };
+  const run = await p.run(["evolve", "record", "AGENTS.md", ...what], { env });
+  assert.equal(run.code, 0, run.stderr);
+  assert.match(p.read(OUTCOMES), /pr-1/);
+});
+
 test("a bad record is refused, and writes nothing", async (t) => {
   const p = project(t, FILES);
   for (const [more, message] of [

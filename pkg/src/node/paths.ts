@@ -16,12 +16,22 @@ export function ifPresent<T>(action: () => T): T | undefined {
   }
 }
 
+/** Undefined for anything but a link: another process may have just made a plain file there. */
+function linkTarget(path: string): string | undefined {
+  try {
+    return ifPresent(() => readlinkSync(path));
+  } catch (fault) {
+    if (errorCode(fault) === "EINVAL") return undefined;
+    throw fault;
+  }
+}
+
 /** Resolves symlinks as far as the path exists, and follows a last link whose target does not. */
 export function realPath(path: string): string {
   const real = ifPresent(() => realpathSync.native(path));
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = realPath(dirname(path));
-  const target = ifPresent(() => readlinkSync(join(folder, basename(path))));
+  const target = linkTarget(join(folder, basename(path)));
   if (target === undefined) return join(folder, basename(path));
   // Not normalised: a `..` in the target applies after the links before it.
   return realPath(isAbsolute(target) ? target : folder + sep + target);
